@@ -1,0 +1,23 @@
+//! The flags that every command takes.
+
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Global {
+    /// Where reservations are kept: a directory, or file:DIR [env: NIVID_STORE]
+    #[arg(long, global = true, value_name = "STORE")]
+    pub(crate) store: Option<String>,
+
+    /// The settings file [env: NIVID_CONFIG] [default: ./nivid.toml]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
+
+    /// Print JSON, one object a line, with IDs as strings
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+
+    /// Also report each claim and give-back on stderr
+    #[arg(short, long, global = true)]
+    pub(crate) verbose: bool,
+}

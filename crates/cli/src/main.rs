@@ -1,0 +1,42 @@
+//! The `nivid` command.
+
+mod commands;
+mod failure;
+mod global;
+#[allow(dead_code)]
+mod input;
+mod log;
+#[allow(dead_code)]
+mod output;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::global::Global;
+use crate::output::Output;
+
+/// Unique IDs that never repeat, across restarts, clock steps and machines.
+#[derive(Parser)]
+#[command(name = "nivid", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    log::to_stderr(cli.global.verbose);
+    let mut out = Output::stdout();
+    let outcome = cli.command.run(&cli.global, &mut out);
+    // What a command wrote before it failed is still good.
+    let flushed = out.flush().map_err(Into::into);
+    match outcome.and(flushed) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
