@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use nivid_service::{Overrides, Settings};
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Global {
@@ -20,4 +22,14 @@ pub(crate) struct Global {
     /// Also report each claim and give-back on stderr
     #[arg(short, long, global = true)]
     pub(crate) verbose: bool,
+}
+
+impl Global {
+    #[allow(dead_code)]
+    pub(crate) fn settings(&self) -> nivid::Result<Settings> {
+        Settings::load(Overrides {
+            config: self.config.as_deref(),
+            store: self.store.as_deref(),
+        })
+    }
 }

@@ -1,0 +1,166 @@
+//! Settings: a flag beats the environment, which beats the file, which beats the default.
+
+mod file;
+mod generator;
+mod snowflake;
+mod variables;
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use nivid::{Error, ErrorKind, Result};
+
+use self::file::{Entry, SettingsFile};
+pub use self::generator::{GeneratorSettings, Kind};
+pub use self::snowflake::SnowflakeSettings;
+use crate::{StoreAddress, nearest};
+
+const DEFAULT_FILE: &str = "nivid.toml";
+const DEFAULT_GENERATOR: &str = "snowflake";
+const KEYS: &[&str] = &["store", "store_id", "generators"];
+
+/// What the command line says.
+#[derive(Clone, Copy, Default)]
+pub struct Overrides<'a> {
+    /// `--config`: the settings file.
+    pub config: Option<&'a Path>,
+    /// `--store`.
+    pub store: Option<&'a str>,
+}
+
+/// The store and the generators. Loading them touches no store.
+#[derive(Default)]
+pub struct Settings {
+    path: Option<PathBuf>,
+    /// An error waits here for a command that needs the store: decoding needs no password.
+    store: Option<Result<StoreAddress>>,
+    store_id: Option<String>,
+    generators: Vec<GeneratorSettings>,
+}
+
+impl Settings {
+    /// Reads the flags, `NIVID_CONFIG`, `NIVID_STORE` and the file.
+    pub fn load(overrides: Overrides<'_>) -> Result<Self> {
+        let named_file = overrides.config.map(Path::to_owned);
+        let named_file = named_file.or_else(|| variable("NIVID_CONFIG").map(PathBuf::from));
+        let path = named_file.as_deref().unwrap_or(Path::new(DEFAULT_FILE));
+        let mut settings = match SettingsFile::read(path)? {
+            Some(file) => Self::from_file(&file)?,
+            None if named_file.is_none() => Self::default(),
+            None => {
+                return Err(Error::invalid(format!(
+                    "the settings file {} does not exist; check --config or NIVID_CONFIG",
+                    path.display()
+                )));
+            }
+        };
+
+        let here = Path::new("");
+        if let Some(text) = overrides.store {
+            let address = StoreAddress::parse(text, here);
+            settings.store = Some(address.map_err(|error| error.context("--store")));
+        } else if let Some(text) = variable("NIVID_STORE") {
+            let address = text
+                .to_str()
+                .ok_or_else(|| Error::invalid("the value is not UTF-8"))
+                .and_then(|text| StoreAddress::parse(text, here));
+            settings.store = Some(address.map_err(|error| error.context("NIVID_STORE")));
+        }
+        Ok(settings)
+    }
+
+    fn from_file(file: &SettingsFile) -> Result<Self> {
+        let document = file.parse()?;
+        let root = Entry::root(file, document.get_ref()).table()?;
+        root.allow_only(KEYS, |key| {
+            generator::is_key(key).then_some("under a [generators.NAME] heading")
+        })?;
+
+        let directory = file.path.parent().unwrap_or(Path::new(""));
+        let store = root.get("store");
+        let store = store.map(|entry| entry.parse(|text| StoreAddress::parse(text, directory)));
+        let store_id = root.get("store_id").map(Entry::text).transpose()?;
+        let mut generators = Vec::new();
+        if let Some(section) = root.get("generators") {
+            for entry in section.table()?.entries() {
+                generators.push(GeneratorSettings::read(entry, store_id.as_deref())?);
+            }
+        }
+        Ok(Self {
+            path: Some(file.path.clone()),
+            store,
+            store_id,
+            generators,
+        })
+    }
+
+    /// The store that was named, or else the default one.
+    pub fn store(&self) -> Result<StoreAddress> {
+        self.store.clone().unwrap_or_else(StoreAddress::of_user)
+    }
+
+    /// The ID that the store must have, if the file gives one.
+    pub fn store_id(&self) -> Option<&str> {
+        self.store_id.as_deref()
+    }
+
+    /// The generators in the file, in its order.
+    pub fn generators(&self) -> &[GeneratorSettings] {
+        &self.generators
+    }
+
+    /// The generator called `name`: one in the file, or a built-in one if the file has none.
+    ///
+    /// Without a name, the only generator in the file, or `snowflake` if it has none.
+    pub fn generator(&self, name: Option<&str>) -> Result<GeneratorSettings> {
+        let name = match (name, self.generators.as_slice()) {
+            (Some(name), _) => name,
+            (None, []) => DEFAULT_GENERATOR,
+            (None, [only]) => only.name(),
+            (None, _) => {
+                return Err(Error::invalid(format!(
+                    "{} has several generators; name one of {}",
+                    self.file_name(),
+                    self.names().join(", ")
+                )));
+            }
+        };
+        let found = if self.generators.is_empty() {
+            GeneratorSettings::built_in(name, self.store_id())
+        } else {
+            let mut configured = self.generators.iter();
+            configured.find(|found| found.name() == name).cloned()
+        };
+        found.ok_or_else(|| self.unknown_generator(name))
+    }
+
+    fn names(&self) -> Vec<String> {
+        if self.generators.is_empty() {
+            GeneratorSettings::built_in_names()
+        } else {
+            self.generators
+                .iter()
+                .map(|each| each.name().to_owned())
+                .collect()
+        }
+    }
+
+    fn file_name(&self) -> std::path::Display<'_> {
+        let path = self.path.as_deref();
+        path.unwrap_or(Path::new(DEFAULT_FILE)).display()
+    }
+
+    fn unknown_generator(&self, name: &str) -> Error {
+        let message = format!(
+            "no generator is called {name:?} (to add it, write [generators.{name}] in {}); {}",
+            self.file_name(),
+            nearest::suggest(name, &self.names())
+        );
+        Error::new(ErrorKind::UnknownGenerator, message)
+    }
+}
+
+/// An environment variable; an empty one counts as unset.
+pub(crate) fn variable(name: &str) -> Option<std::ffi::OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
