@@ -1,0 +1,102 @@
+use std::time::Duration;
+
+use nivid::time::{format_duration, format_time, parse_duration, parse_epoch, parse_time};
+
+use crate::{assert_refused, at};
+
+const TEN_O_CLOCK: i64 = 1_798_192_800_000;
+
+#[test]
+fn every_spelling_of_a_time_is_read() {
+    for text in [
+        "2026-12-25T10:00:00Z",
+        "2026-12-25t10:00:00.000999z",
+        "2026-12-25T18:00:00+08:00",
+        "2026-12-25 04:30:00 -0530",
+        "2026-12-25 10:00:00+00",
+        "2026-12-25 10:00:00 UTC",
+        "2026-12-25 10:00",
+        "\"2026/12/25 10:00\"\r",
+        "1798192800",
+        "1798192800000",
+    ] {
+        assert_eq!(at(text), TEN_O_CLOCK, "{text}");
+    }
+    assert_eq!(at("2026/12/25"), TEN_O_CLOCK - 36_000_000);
+    assert_eq!(at("2026/1/5 9:00"), at("2026-01-05T09:00:00Z"));
+    assert_eq!(at("1798192800.5"), TEN_O_CLOCK + 500);
+    assert_eq!(at("2016-12-31T23:59:60Z"), at("2017-01-01") - 1);
+}
+
+#[test]
+fn a_zone_applies_unless_the_text_has_an_offset() {
+    for zone in ["Asia/Shanghai", "+08:00"] {
+        for text in ["2026-12-25 18:00", "2026-12-25T10:00:00Z", "1798192800"] {
+            assert_eq!(parse_time(text, Some(zone)).unwrap(), TEN_O_CLOCK);
+        }
+    }
+    assert_refused(parse_time("2026-12-25", Some("Mars/Base")), &["Mars/Base"]);
+}
+
+#[test]
+fn daylight_saving_takes_the_first_of_two_and_refuses_a_skipped_time() {
+    let berlin = |text| parse_time(text, Some("Europe/Berlin"));
+    assert_eq!(berlin("2025-10-26 02:30").unwrap(), at("2025-10-26 00:30"));
+    assert_refused(berlin("2025-03-30 02:30"), &["skip"]);
+    let no_midnight = parse_time("2018-11-04", Some("America/Sao_Paulo"));
+    assert_eq!(no_midnight.unwrap(), at("2018-11-04 03:00"));
+}
+
+#[test]
+fn what_is_no_time_is_refused() {
+    for text in [
+        "",
+        "20261225",
+        "12/25/2026",
+        "2026-12/25",
+        "2026-12-25 10",
+        "2026-12-25 10:00 PM",
+        "179819280000",
+    ] {
+        assert_refused(parse_time(text, None), &[text, "not a time"]);
+    }
+    for text in ["2026-02-30", "2026-13-01", "2026-12-25 25:00"] {
+        assert_refused(parse_time(text, None), &[text, "calendar"]);
+    }
+}
+
+#[test]
+fn an_epoch_of_digits_is_always_milliseconds() {
+    assert_eq!(parse_epoch("0").unwrap(), 0);
+    assert_eq!(parse_epoch("1798192800").unwrap(), 1_798_192_800);
+    assert_eq!(parse_epoch("2026-01-01").unwrap(), 1_767_225_600_000);
+    assert_refused(parse_epoch("last year"), &["last year", "2026-01-01"]);
+}
+
+#[test]
+fn times_are_written_at_any_distance() {
+    assert_eq!(format_time(1_539_202_764_211), "2018-10-10T20:19:24.211Z");
+    assert_eq!(format_time(-1), "1969-12-31T23:59:59.999Z");
+    assert_eq!(format_time(i64::MAX), "+292278994-08-17T07:12:55.807Z");
+    assert_eq!(format_time(i64::MIN), "-292275055-05-16T16:47:04.192Z");
+}
+
+#[test]
+fn durations_are_read_and_written() {
+    for (text, micros) in [
+        ("0s", 0),
+        ("250us", 250),
+        ("1ms", 1000),
+        ("4.283s", 4_283_000),
+        ("10min", 600_000_000),
+        ("1d 1h 30min", 91_800_000_000),
+    ] {
+        assert_eq!(parse_duration(text).unwrap(), Duration::from_micros(micros));
+        assert_eq!(format_duration(Duration::from_micros(micros)), text);
+    }
+    assert_eq!(parse_duration("0").unwrap(), Duration::ZERO);
+    for text in ["", "5", "-1s", "s", "1.2.3s", "5 parsecs"] {
+        assert_refused(parse_duration(text), &[text, "unit"]);
+    }
+    assert_refused(parse_duration("99999999999999d"), &["too long"]);
+}
