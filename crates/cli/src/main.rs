@@ -5,9 +5,11 @@ mod failure;
 mod global;
 #[allow(dead_code)]
 mod input;
+mod layout_flags;
 mod log;
 #[allow(dead_code)]
 mod output;
+mod reading;
 
 use std::io::Write;
 use std::process::ExitCode;

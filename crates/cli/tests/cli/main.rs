@@ -1,5 +1,6 @@
 //! Tests that run the `nivid` binary.
 
+mod layouts;
 #[allow(dead_code)]
 mod sandbox;
 #[cfg(unix)]

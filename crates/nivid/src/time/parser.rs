@@ -2,9 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use jiff::Timestamp;
 use jiff::civil::{DateTime, Time};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
+use super::format_time;
 use crate::quote::quoted;
 use crate::{Error, Result};
 
@@ -74,6 +76,17 @@ impl TimeParser {
             Ok(timestamp) => Ok(timestamp.as_millisecond()),
             Err(_) => Err(refuse("is too late; use a time before 9999-12-30")),
         }
+    }
+
+    /// Writes RFC 3339 in this parser's zone, with milliseconds and the offset.
+    pub fn format(&self, unix_ms: i64) -> String {
+        let Ok(timestamp) = Timestamp::from_millisecond(unix_ms) else {
+            return format_time(unix_ms);
+        };
+        let minutes = i64::from(self.zone.to_offset(timestamp).seconds() / 60);
+        let sign = if minutes < 0 { '-' } else { '+' };
+        let offset = format!("{sign}{:02}:{:02}", minutes.abs() / 60, minutes.abs() % 60);
+        format_time(unix_ms + minutes * 60_000).replace('Z', &offset)
     }
 }
 
