@@ -103,6 +103,7 @@ struct Facts<'a> {
     end_unix_ms: i64,
     years: f64,
     nodes: u64,
+    node_ids: u64,
     ids_per_tick: u64,
     ids_per_second: f64,
     digits: u32,
@@ -133,6 +134,7 @@ impl<'a> Facts<'a> {
             end_unix_ms: end,
             years: (years * 10.0).round() / 10.0,
             nodes: layout.nodes(),
+            node_ids: layout.node_ids(),
             ids_per_tick: layout.ids_per_tick(),
             ids_per_second: layout.ids_per_second(),
             digits,
@@ -158,6 +160,11 @@ impl<'a> Facts<'a> {
             true if self.end_unix_ms <= now => "no: its time has run out",
             true => "yes",
         };
+        let mut nodes = grouped(self.nodes.into());
+        if self.node_ids != self.nodes {
+            let node_ids = grouped(self.node_ids.into());
+            nodes += &format!(" ({node_ids} for each setting of the constants)");
+        }
         let rate = format!(
             "{} for each node ({} a tick)",
             rate(layout),
@@ -171,7 +178,7 @@ impl<'a> Facts<'a> {
             ("Tick", self.tick.as_str()),
             ("Epoch", &format!("{} ({})", self.epoch, self.epoch_unix_ms)),
             ("End", &end),
-            ("Nodes", &grouped(self.nodes.into())),
+            ("Nodes", &nodes),
             ("IDs a second", &rate),
             ("Digits", &digits),
             ("JavaScript", javascript),

@@ -25,8 +25,19 @@ impl Layout {
     }
 
     /// How many processes can issue at once with the same constants.
-    pub fn nodes(&self) -> u64 {
+    pub fn node_ids(&self) -> u64 {
         self.values_of(Role::Node)
+    }
+
+    /// The [node IDs](Self::node_ids) for every value of the constants below the time, such as
+    /// Twitter's datacenter. Constants above the time usually mark a format, and are not counted.
+    pub fn nodes(&self) -> u64 {
+        let from_time = self
+            .fields
+            .iter()
+            .skip_while(|field| field.role() != Role::Time);
+        let constants = from_time.filter(|field| field.role() == Role::Constant);
+        self.node_ids() << constants.map(Field::bits).sum::<u32>()
     }
 
     /// How many IDs one node can issue in a tick.

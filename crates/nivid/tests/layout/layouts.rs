@@ -18,6 +18,10 @@ fn the_default_has_twitters_capacity() {
     assert_eq!(layout, "snowflake".parse().unwrap());
     assert_eq!(layout.spec(), "time:41,node:10,sequence:12");
     assert_eq!(layout.nodes(), 1024);
+    assert_eq!(
+        (preset("twitter").nodes(), preset("twitter").node_ids()),
+        (1024, 32)
+    );
     assert_eq!(layout.ids_per_second(), 4_096_000.0);
     assert_eq!(layout.max_id().as_i64(), i64::MAX);
 }
