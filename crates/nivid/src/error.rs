@@ -41,6 +41,8 @@ pub enum ErrorKind {
     Closed,
     /// A call that does not wait would have had to.
     WouldBlock,
+    /// The operating system refused a thread, random bytes or the like.
+    System,
 }
 
 impl ErrorKind {
@@ -62,6 +64,7 @@ impl ErrorKind {
             Self::Forked => "forked",
             Self::Closed => "closed",
             Self::WouldBlock => "would-block",
+            Self::System => "system",
         }
     }
 }

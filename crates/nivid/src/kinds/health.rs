@@ -1,0 +1,47 @@
+//! What a running generator reports about itself.
+
+use std::time::Duration;
+
+use crate::Error;
+use crate::reserve::Link;
+
+/// A generator's state and its counts since it was opened. Reading it makes no store call.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Health {
+    /// The ID of its store.
+    pub store_id: Option<String>,
+    /// Whether a call would now succeed without the store.
+    pub can_issue: bool,
+    /// Why its last attempt to reserve failed, until one succeeds.
+    pub trouble: Option<Error>,
+    /// The node ID that it issues from.
+    pub node: Option<u64>,
+    /// How long it can go on without the store.
+    pub reserved_for: Option<Duration>,
+    /// How long until it has no IDs left.
+    pub exhausted_in: Option<Duration>,
+    /// IDs handed out.
+    pub issued: u64,
+    /// Calls that had to wait for a tick or for the store.
+    pub waits: u64,
+    /// Steps of the wall clock that it noticed.
+    pub clock_steps: u64,
+    /// Moves to another node ID.
+    pub node_changes: u64,
+    /// Times that its IDs stopped rising and went on from a lower one.
+    pub order_breaks: u64,
+    /// Times that it found that the store had lost acknowledged writes.
+    pub store_alarms: u64,
+}
+
+impl Health {
+    pub(crate) fn of(link: &Link) -> Self {
+        Self {
+            store_id: link.store_id(),
+            trouble: link.trouble(),
+            waits: link.waits(),
+            ..Self::default()
+        }
+    }
+}

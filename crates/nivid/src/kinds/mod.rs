@@ -1,0 +1,6 @@
+//! The kinds of ID.
+
+mod health;
+pub(crate) mod snowflake;
+
+pub use health::Health;

@@ -1,0 +1,236 @@
+//! Looking at and repairing a Snowflake generator's records.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_lite::future::block_on;
+
+use super::pinned::honest_lead;
+use super::plan::Plan;
+use super::vacancies::{is_free, list_nodes};
+use crate::admin::{self, Holder};
+use crate::clock::{micros, show, show_span, span, to_millis};
+use crate::reserve::{Definition, Ledger, Reservation, Root, Stored, keys};
+use crate::store::Swap;
+use crate::{Error, ErrorKind, Id, Result, Store};
+
+const WATCH_POLL: Duration = Duration::from_millis(200);
+
+/// The node IDs of a generator, as its store has them.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PoolStatus {
+    /// Who holds a node ID, under any generator name that shares the pool and the constants.
+    pub holders: Vec<Holder>,
+    /// How many node IDs the generator may choose from.
+    pub nodes: u64,
+    /// How many of those could be claimed now.
+    pub free_nodes: u64,
+    /// The time that `raise` keeps new IDs at or above.
+    pub floor_unix_ms: Option<i64>,
+    /// When the layout runs out.
+    pub end_unix_ms: i64,
+    /// What needs attention, each with its remedy.
+    pub findings: Vec<String>,
+}
+
+/// Blocking calls on a generator's records, made by
+/// [`SnowflakeBuilder::admin`](crate::SnowflakeBuilder::admin).
+pub struct SnowflakeAdmin {
+    plan: Plan,
+    store: Arc<dyn Store>,
+}
+
+impl SnowflakeAdmin {
+    pub(super) fn new(plan: Plan, store: Arc<dyn Store>) -> Self {
+        Self { plan, store }
+    }
+
+    fn ledger(&self) -> Ledger {
+        admin::ledger(Arc::clone(&self.store), self.plan.timeout)
+    }
+
+    /// The ledger, once the store is known to be the one that `store_id` names.
+    async fn checked_ledger(&self) -> Result<Ledger> {
+        let ledger = self.ledger();
+        let root = ledger.read::<Root>(keys::ROOT).await?;
+        let found = root.as_ref().map(|stored| stored.record.store_id.as_str());
+        self.plan
+            .identity
+            .check_store_id(&ledger.location(), found)?;
+        Ok(ledger)
+    }
+
+    /// Reads the pool. It writes nothing.
+    pub fn status(&self) -> Result<PoolStatus> {
+        block_on(async { self.read_status(&self.checked_ledger().await?).await })
+    }
+
+    async fn read_status(&self, ledger: &Ledger) -> Result<PoolStatus> {
+        let (plan, shape) = (&self.plan, &self.plan.shape);
+        let definition = ledger
+            .read::<Definition>(&keys::definition(plan.name()))
+            .await?;
+        let floor = ledger.floor(&keys::pool_floor(&plan.pool)).await?;
+        let records = list_nodes(ledger, plan, |_| true).await?;
+        let now_us = ledger.wall_us();
+        let now_tick = shape.tick_at(now_us);
+
+        let mut problems: Vec<Error> = plan.check_now(now_us).err().into_iter().collect();
+        problems.extend(definition.and_then(|stored| plan.identity.compare(&stored.record).err()));
+        if floor > plan.reach(now_tick) {
+            problems.push(plan.below_floor(shape.tick_of(floor), now_us));
+        }
+        let mut findings: Vec<String> = problems.iter().map(Error::to_string).collect();
+        findings.extend(plan.ending_soon(now_us));
+
+        let nodes = plan.nodes.end() - plan.nodes.start() + 1;
+        let (mut holders, mut free_nodes) = (Vec::new(), nodes);
+        for (&node, Stored { record, .. }) in &records {
+            if is_free(plan, record, now_tick) {
+                continue;
+            }
+            free_nodes -= u64::from(plan.nodes.contains(&node));
+            let ends_us = plan.passes_us(record.ceiling);
+            if !record.given_back {
+                holders.push(Holder::new(record, Some(node), Some(to_millis(ends_us))));
+            }
+            if span(now_us, ends_us) > honest_lead(plan, record) + plan.max_step {
+                findings.push(format!(
+                    "node {node} is reserved until {}, which only a wrong clock explains; correct \
+                     it, or run `nivid forget {} --node {node} --yes`",
+                    show(ends_us),
+                    plan.name()
+                ));
+            }
+        }
+        if free_nodes == 0 && nodes > 1 && !plan.pinned {
+            findings.push("no node ID is free; stop a process, or allow more node IDs".to_owned());
+        }
+        Ok(PoolStatus {
+            holders,
+            nodes,
+            free_nodes,
+            floor_unix_ms: (floor > 0).then(|| to_millis(plan.passes_us(floor))),
+            end_unix_ms: plan.layout.end_unix_ms(),
+            findings,
+        })
+    }
+
+    /// Keeps the pool's new ranges in ticks after that of `above`, and returns the holders, which
+    /// learn of it at their next renewal.
+    ///
+    /// If that tick is in the future, generators give `clock-behind` until it comes.
+    pub fn raise(&self, above: Id) -> Result<Vec<Holder>> {
+        let (plan, ledger) = (&self.plan, self.ledger());
+        let floor = plan
+            .shape
+            .first_of(plan.layout.decode(above)?.tick().saturating_add(1));
+        block_on(async {
+            plan.identity.open(&ledger).await?;
+            ledger
+                .set_floor(&keys::pool_floor(&plan.pool), |old| old.max(floor))
+                .await?;
+            Ok(self.read_status(&ledger).await?.holders)
+        })
+    }
+
+    /// Undoes every `raise`. IDs made elsewhere, up to the one raised above, can then be repeated.
+    pub fn forget_floor(&self) -> Result<()> {
+        let key = keys::pool_floor(&self.plan.pool);
+        block_on(async { self.checked_ledger().await?.set_floor(&key, |_| 0).await })
+    }
+
+    /// Clears the stored definition, so that the name can be opened with another. IDs of the new
+    /// layout can equal those of the old. It is refused while a process holds the generator.
+    pub fn forget_definition(&self) -> Result<()> {
+        block_on(async {
+            admin::forget_definition(&self.checked_ledger().await?, self.plan.name()).await
+        })
+    }
+
+    /// Lowers a node ID's ceiling to now, and says whether it was ahead. IDs that were issued with
+    /// later times can then be repeated.
+    ///
+    /// It is refused while the holder lives. If the holder's clock was wrong, only a renewal can
+    /// show that, so this watches the record for two fifths of the holder's lease.
+    pub fn forget_node(&self, node: u64) -> Result<bool> {
+        let plan = &self.plan;
+        plan.check_node(node)?;
+        let key = plan.node_key(node);
+        block_on(async {
+            let ledger = self.checked_ledger().await?;
+            let present = || {
+                plan.shape
+                    .first_of(plan.shape.tick_at(ledger.wall_us()) + 1)
+            };
+            let stored = ledger.read::<Reservation>(&key).await?;
+            let Some(stored) = stored.filter(|stored| stored.record.ceiling > present()) else {
+                return Ok(false);
+            };
+            if !stored.record.given_back {
+                self.refuse_if_alive(&ledger, &key, &stored).await?;
+            }
+            // A new token, so that a holder that was only stopped cannot renew or give back.
+            let lowered = Reservation {
+                ceiling: present(),
+                start: present().min(stored.record.start),
+                token: format!("{:032x}", ledger.driver().host().random()?),
+                given_back: true,
+                written_ms: to_millis(ledger.wall_us()),
+                ..stored.record.clone()
+            };
+            match ledger.swap(&key, Some(&stored), lowered).await?.0 {
+                Swap::Done => Ok(true),
+                _ => Err(ledger.contested(&key)),
+            }
+        })
+    }
+
+    async fn refuse_if_alive(
+        &self,
+        ledger: &Ledger,
+        key: &str,
+        stored: &Stored<Reservation>,
+    ) -> Result<()> {
+        let (record, driver) = (&stored.record, ledger.driver());
+        let alive = || {
+            let message = format!(
+                "the node ID is held by {}; stop that process, or wait for its lease to end",
+                record.holder()
+            );
+            Error::new(ErrorKind::NodeInUse, message)
+        };
+        let latest_honest_us = ledger.wall_us().saturating_add(micros(self.plan.max_step));
+        if record.written_ms <= to_millis(latest_honest_us) {
+            return Err(alive());
+        }
+        let watch = span(0, record.lease_ms.saturating_mul(400)).min(Duration::from_hours(24));
+        let watch = watch + self.plan.layout.tick();
+        tracing::warn!(
+            "watching for {} to see whether the holder still renews",
+            show_span(watch)
+        );
+        let until = driver.now() + watch;
+        while driver.now() < until {
+            driver.sleep(WATCH_POLL.min(watch)).await;
+            if ledger
+                .read::<Reservation>(key)
+                .await?
+                .is_none_or(|now| now.text != stored.text)
+            {
+                return Err(alive());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for SnowflakeAdmin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SnowflakeAdmin")
+            .field("name", &self.plan.name())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,234 @@
+//! Reserved IDs for rows that already exist: the protocol, with each row's time as now.
+
+use std::fmt;
+use std::sync::Arc;
+
+use futures_lite::future::block_on;
+
+use super::keeper::{give_back, log_span};
+use super::plan::Plan;
+use super::sequencer::{Sequencer, Stall};
+use crate::clock::{micros, show, show_span};
+use crate::fork::ForkGuard;
+use crate::reserve::{Claim, Driver, Extension, Ledger, Reservation, Stock};
+use crate::{Error, ErrorKind, Id, Result, Store};
+
+/// Issues IDs at past times from one pinned node ID, made by
+/// [`SnowflakeBuilder::backfill`](crate::SnowflakeBuilder::backfill).
+///
+/// The node ID must not have been used at or after the first row's time. Its calls block.
+///
+/// ```
+/// use nivid::{MemoryStore, Node, Snowflake};
+///
+/// let mut old_rows = Snowflake::builder("orders")
+///     .node(Node::Pinned(1000))
+///     .backfill(MemoryStore::new())?;
+/// let id = old_rows.id_at(1_600_000_000_000, None)?;
+/// assert_eq!(nivid::Layout::default().decode(id)?.unix_ms(), 1_600_000_000_000);
+/// old_rows.close()?;
+/// # Ok::<(), nivid::Error>(())
+/// ```
+pub struct Backfill {
+    plan: Plan,
+    ledger: Ledger,
+    owner: ForkGuard,
+    claim: Option<Claim>,
+    stock: Stock,
+    sequencer: Sequencer,
+    last_row_us: i64,
+    /// The wall clock when it was last read, which is only when a row is later.
+    wall_us: i64,
+}
+
+impl Backfill {
+    pub(super) fn open(plan: Plan, store: Arc<dyn Store>) -> Result<Self> {
+        if !plan.pinned {
+            return Err(Error::invalid(
+                "a backfill needs a node ID of its own; pin one that no running generator has used",
+            ));
+        }
+        let driver = Driver::for_store(store.location());
+        let ledger = Ledger::new(store, driver, plan.timeout);
+        block_on(plan.identity.open(&ledger))?;
+        Ok(Self {
+            sequencer: Sequencer::new(plan.shape, plan.ahead_ticks()),
+            wall_us: ledger.wall_us(),
+            plan,
+            ledger,
+            owner: ForkGuard::new(),
+            claim: None,
+            stock: Stock::default(),
+            last_row_us: i64::MIN,
+        })
+    }
+
+    /// The ID for a row at `unix_ms`, which is not before the last row's. `key` is its shard key,
+    /// if the layout has a shard field.
+    pub fn id_at(&mut self, unix_ms: i64, key: Option<&str>) -> Result<Id> {
+        self.owner.check("the backfill")?;
+        let shard_bits = self.plan.shard_bits(key)?;
+        let row_us = unix_ms.saturating_mul(1000);
+        if row_us != self.last_row_us {
+            self.plan.layout.tick_at(unix_ms)?;
+            self.check_row(row_us)?;
+        }
+        let row_tick = self.plan.shape.tick_at(row_us);
+        loop {
+            match self.sequencer.advance(&mut self.stock, row_tick) {
+                Ok(_) => break,
+                Err(Stall::Unreserved) => block_on(self.reserve(row_tick))?,
+                Err(Stall::Exhausted) => return Err(self.plan.exhausted()),
+                Err(Stall::Ahead(_) | Stall::BelowFloor(_)) => return Err(self.overfull(row_us)),
+            }
+        }
+        self.last_row_us = row_us;
+        Ok(Id::new(
+            self.sequencer.encode(self.stock.take(1).start) | shard_bits,
+        ))
+    }
+
+    /// Gives back the time after the last row, so that a later backfill can go on from there.
+    pub fn close(mut self) -> Result<()> {
+        self.owner.check("the backfill")?;
+        self.give_back()
+    }
+
+    fn node(&self) -> u64 {
+        *self.plan.nodes.start()
+    }
+
+    fn check_row(&mut self, row_us: i64) -> Result<()> {
+        if row_us < self.last_row_us {
+            return Err(Error::invalid(format!(
+                "{} comes after {}; sort the rows by time",
+                show(row_us),
+                show(self.last_row_us)
+            )));
+        }
+        if row_us > self.wall_us {
+            self.wall_us = self.ledger.wall_us();
+        }
+        // One mistyped year would otherwise keep the node ID reserved until then.
+        if row_us > self.wall_us.saturating_add(micros(self.plan.max_skew)) {
+            return Err(Error::invalid(format!(
+                "{} is in the future; correct the row, or its time zone",
+                show(row_us)
+            )));
+        }
+        Ok(())
+    }
+
+    fn overfull(&self, row_us: i64) -> Error {
+        let message = format!(
+            "more rows have the time {} than fit within max_ahead ({}) of it; raise max_ahead, or \
+             split the rows over several node IDs",
+            show(row_us),
+            show_span(self.plan.max_ahead)
+        );
+        Error::new(ErrorKind::Exhausted, message)
+    }
+
+    async fn reserve(&mut self, row_tick: u64) -> Result<()> {
+        let node = self.node();
+        let (plan, shape) = (&self.plan, self.plan.shape);
+        let claim = match &mut self.claim {
+            Some(claim) => claim,
+            none => none.insert(begin(plan, &self.ledger, node, row_tick).await?),
+        };
+        // Rows may span years. Doubling keeps the writes few, and what a crash wastes in proportion.
+        let front = row_tick.max(shape.tick_of(self.stock.next()));
+        let covered = front.saturating_sub(shape.tick_of(claim.record().start));
+        let to_present = shape.tick_at(self.wall_us).saturating_sub(front);
+        let lease_ticks = covered.min(to_present).max(plan.lease_ticks());
+        let ceiling = shape.first_of(front.saturating_add(lease_ticks + 1));
+
+        let was_held = claim.is_held();
+        let seed = self.ledger.driver().host().random()? as u64;
+        match claim
+            .extend(&self.ledger, ceiling, self.ledger.wall_us())
+            .await?
+        {
+            Extension::Gained(range) if was_held => self.stock.add(range),
+            Extension::Gained(range) => {
+                log_span(plan, "claimed", node, claim.record());
+                self.sequencer
+                    .adopt(&mut self.stock, plan.node_bits(node), range, seed);
+            }
+            Extension::Busy => return Err(self.ledger.contested(claim.key())),
+            Extension::Lost => {
+                let rival = claim
+                    .rival()
+                    .map_or("another process".to_owned(), Reservation::holder);
+                let message =
+                    format!("{rival} took node {node}; go on from this row with another node ID");
+                return Err(Error::new(ErrorKind::NodeInUse, message));
+            }
+            Extension::WentBack => {
+                let message = format!(
+                    "the store {} lost the record of node {node}; go on from this row with another node ID",
+                    self.ledger.location()
+                );
+                return Err(Error::new(ErrorKind::StoreWentBack, message));
+            }
+        }
+        Ok(())
+    }
+
+    fn give_back(&mut self) -> Result<()> {
+        let Some(mut claim) = self.claim.take() else {
+            return Ok(());
+        };
+        let (used_to, now_us) = (self.stock.used_to(), self.ledger.wall_us());
+        block_on(give_back(
+            &self.plan,
+            &self.ledger,
+            self.node(),
+            &mut claim,
+            used_to,
+            now_us,
+        ))
+    }
+}
+
+async fn begin(plan: &Plan, ledger: &Ledger, node: u64, row_tick: u64) -> Result<Claim> {
+    let (shape, key) = (&plan.shape, plan.node_key(node));
+    let seen = ledger.read::<Reservation>(&key).await?;
+    if let Some(stored) = &seen
+        && shape.tick_of(stored.record.ceiling) > row_tick
+    {
+        let message = format!(
+            "node {node} was used or reserved until {} by {}, which is past the first row at {}; \
+             use a node ID that was not",
+            show(plan.passes_us(stored.record.ceiling)),
+            stored.record.holder(),
+            show(shape.time_of(row_tick))
+        );
+        return Err(Error::new(ErrorKind::NodeInUse, message));
+    }
+    Claim::new(
+        ledger,
+        &plan.claimant(true),
+        key,
+        seen,
+        shape.first_of(row_tick),
+    )
+}
+
+impl Drop for Backfill {
+    fn drop(&mut self) {
+        if !self.owner.forked() {
+            // Failing leaves the rest of the reservation unused, which is safe.
+            let _ = self.give_back();
+        }
+    }
+}
+
+impl fmt::Debug for Backfill {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Backfill")
+            .field("name", &self.plan.name())
+            .field("node", &self.node())
+            .finish_non_exhaustive()
+    }
+}

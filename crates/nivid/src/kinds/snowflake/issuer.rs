@@ -1,0 +1,228 @@
+//! The callers' side of a Snowflake generator: draws from the window, and turns the ticks.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::keeper::NodeKeeper;
+use super::plan::Plan;
+use super::sequencer::{Sequencer, Stall};
+use super::{ClockMode, ticker};
+use crate::clock::{Calibration, Freshness, Reading, Timeline, show_span, span};
+use crate::reserve::{
+    Driver, Issuer, Ledger, Link, Locked, Refusal, Run, Signal, Supply, spawn_keeper,
+};
+use crate::{Error, ErrorKind, Health, Store};
+
+/// Sleeping for less would be spinning.
+const SHORTEST_SLEEP: Duration = Duration::from_micros(10);
+
+pub(crate) struct TickIssuer {
+    pub(super) supply: Supply<State>,
+    /// `None` where the ticker closes the window at the end of each tick.
+    freshness: Option<Freshness>,
+    /// Raised while the ticker has to run.
+    pub(super) ticking: Signal,
+    pub(super) plan: Arc<Plan>,
+    pub(super) link: Arc<Link>,
+}
+
+pub(super) struct State {
+    pub(super) timeline: Timeline,
+    pub(super) sequencer: Sequencer,
+    calibration: Calibration,
+    /// The keeper wants to hear when this position is reached.
+    pub(super) renew_at: u64,
+    /// How many steps of the clock the keeper has looked into.
+    pub(super) steps_handled: u64,
+    pub(super) node_changes: u64,
+    pub(super) order_breaks: u64,
+    pub(super) store_alarms: u64,
+}
+
+impl Issuer for TickIssuer {
+    type Plan = Plan;
+
+    fn start(plan: &Arc<Plan>, store: &Arc<dyn Store>, driver: Driver, opening: bool) -> Arc<Self> {
+        let host = driver.host();
+        let state = State {
+            timeline: Timeline::new(host.monotonic(), host.wall(), plan.max_step),
+            sequencer: Sequencer::new(plan.shape, plan.ahead_ticks()),
+            calibration: Calibration::default(),
+            renew_at: u64::MAX,
+            steps_handled: 0,
+            node_changes: 0,
+            order_breaks: 0,
+            store_alarms: 0,
+        };
+        let exact = plan.clock == ClockMode::Exact;
+        let issuer = Arc::new(Self {
+            supply: Supply::new(plan.shape.step(), state),
+            freshness: exact.then(|| Freshness::new(host, driver.is_real_time())),
+            ticking: Signal::default(),
+            plan: Arc::clone(plan),
+            link: Arc::new(Link::new(driver.clone(), store.location(), plan.timeout)),
+        });
+        let ledger = Ledger::new(Arc::clone(store), driver.clone(), plan.timeout).impatient();
+        if !exact && let Err(error) = driver.spawn(ticker::run(Arc::clone(&issuer))) {
+            issuer.link.report_finished(Err(error));
+            return issuer;
+        }
+        let keeper = NodeKeeper::new(Arc::clone(&issuer), ledger);
+        spawn_keeper(&issuer.link, plan.name().to_owned(), keeper, opening);
+        issuer
+    }
+
+    fn link(&self) -> &Link {
+        &self.link
+    }
+
+    fn seal(&self) {
+        self.supply.lock().withdraw().0.seal();
+    }
+}
+
+impl TickIssuer {
+    #[inline]
+    fn is_fresh(&self) -> bool {
+        self.freshness.as_ref().is_none_or(Freshness::holds)
+    }
+
+    /// The hot path.
+    #[inline]
+    pub(super) fn draw(&self, wanted: u64) -> Option<Run> {
+        if self.is_fresh() {
+            self.supply.draw(wanted).ok()
+        } else {
+            None
+        }
+    }
+
+    #[inline]
+    pub(super) fn draw_or_attempt(&self, wanted: u64) -> Result<Run, Refusal> {
+        self.draw(wanted).map_or_else(|| self.attempt(wanted), Ok)
+    }
+
+    /// Draws under the lock, after reading the clock. It never waits.
+    #[cold]
+    pub(super) fn attempt(&self, wanted: u64) -> Result<Run, Refusal> {
+        let mut locked = self.supply.lock();
+        if self.is_fresh()
+            && let Some(run) = locked.redraw(None, wanted)
+        {
+            return Ok(run);
+        }
+        let (run, _) = self.turn(&mut locked, wanted)?;
+        if self.freshness.is_none() {
+            self.ticking.raise();
+        }
+        Ok(run)
+    }
+
+    /// Moves to the present tick, takes up to `wanted` IDs and offers the rest of the tick.
+    /// Also returns how long the present tick has left.
+    pub(super) fn turn(
+        &self,
+        locked: &mut Locked<'_, State>,
+        wanted: u64,
+    ) -> Result<(Run, Duration), Refusal> {
+        let (shape, host) = (&self.plan.shape, self.link.driver.host());
+        let (stock, state) = locked.withdraw();
+        if stock.is_sealed() {
+            return Err(Refusal::Failed(Link::closed()));
+        }
+        let count = self.freshness.as_ref().map_or(0, Freshness::count);
+        let monotonic = host.monotonic();
+        let reading = state.timeline.read(monotonic, host.wall());
+        if (reading.doubted || reading.behind.is_some())
+            && state.timeline.steps() != state.steps_handled
+        {
+            self.link.wanted.raise();
+        }
+        match reading.behind {
+            Some(_) if self.plan.may_step_back => return Err(Refusal::Unreserved),
+            Some(behind) => return Err(Refusal::Failed(self.clock_behind(behind))),
+            None => {}
+        }
+
+        let now_tick = shape.tick_at(reading.now_us);
+        let advanced = state.sequencer.advance(stock, now_tick);
+        let tick_end = advanced.map_err(|stall| self.refusal(&stall, reading.now_us))?;
+        let taken = stock.take(wanted.min(tick_end - stock.next()));
+        if taken.start >= state.renew_at {
+            self.link.wanted.raise();
+        }
+        let run = Run {
+            first: state.sequencer.encode(taken.start),
+            count: taken.end - taken.start,
+        };
+        locked.offer(tick_end, |state, position| state.sequencer.encode(position));
+
+        let tick_left = span(reading.now_us, shape.time_of(now_tick + 1));
+        if let Some(freshness) = &self.freshness {
+            // The reading was rounded down to a microsecond.
+            let trusted = tick_left.saturating_sub(Duration::from_micros(1));
+            freshness.trust(&mut locked.state().calibration, count, monotonic, trusted);
+        }
+        Ok((run, tick_left))
+    }
+
+    fn refusal(&self, stall: &Stall, now_us: i64) -> Refusal {
+        let plan = &self.plan;
+        match *stall {
+            Stall::Exhausted => Refusal::Failed(plan.exhausted()),
+            Stall::BelowFloor(tick) => Refusal::Failed(plan.below_floor(tick, now_us)),
+            Stall::Ahead(tick) => {
+                let allowed_us = plan.shape.time_of(tick - plan.ahead_ticks());
+                Refusal::Tick(span(now_us, allowed_us).max(SHORTEST_SLEEP))
+            }
+            Stall::Unreserved => Refusal::Unreserved,
+        }
+    }
+
+    pub(super) fn clock_behind(&self, behind: Duration) -> Error {
+        let max_step = self.plan.max_step;
+        let message = format!(
+            "the clock stepped back, and is {} behind the last ID, more than max_step ({}); \
+             correct it, or wait for it to catch up",
+            show_span(behind),
+            show_span(max_step)
+        );
+        Error::new(ErrorKind::ClockBehind, message)
+            .with_retry_after(behind.saturating_sub(max_step))
+    }
+
+    pub(super) fn read_clock(&self, state: &mut State) -> Reading {
+        let host = self.link.driver.host();
+        state.timeline.read(host.monotonic(), host.wall())
+    }
+
+    pub(super) fn health(&self) -> Health {
+        let (plan, common) = (&self.plan, Health::of(&self.link));
+        let mut locked = self.supply.lock();
+        let (stock, state) = locked.withdraw();
+        let reading = self.read_clock(state);
+        let reserved = stock.front();
+        let advanced = state
+            .sequencer
+            .advance(stock, plan.shape.tick_at(reading.now_us));
+        let reserved_to_us = if reserved.is_empty() {
+            reading.now_us
+        } else {
+            plan.passes_us(reserved.end)
+        };
+        Health {
+            can_issue: reading.behind.is_none()
+                && !reserved.is_empty()
+                && matches!(advanced, Ok(_) | Err(Stall::Ahead(_))),
+            node: state.sequencer.node_bits().map(|bits| plan.node_in(bits)),
+            reserved_for: Some(span(reading.now_us, reserved_to_us)),
+            exhausted_in: Some(span(reading.now_us, plan.end_us())),
+            issued: stock.issued(),
+            clock_steps: state.timeline.steps(),
+            node_changes: state.node_changes,
+            order_breaks: state.order_breaks,
+            store_alarms: state.store_alarms,
+            ..common
+        }
+    }
+}

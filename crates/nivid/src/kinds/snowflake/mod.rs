@@ -1,0 +1,22 @@
+//! Snowflake IDs: a time, a leased node ID and a sequence in 63 bits.
+
+mod admin;
+mod backfill;
+mod builder;
+mod clock_check;
+mod generator;
+mod issuer;
+mod keeper;
+mod node;
+mod pinned;
+mod plan;
+mod sequencer;
+mod shape;
+mod ticker;
+mod vacancies;
+
+pub use admin::{PoolStatus, SnowflakeAdmin};
+pub use backfill::Backfill;
+pub use builder::{ClockMode, OnRollback, SnowflakeBuilder};
+pub use generator::{Keyed, Snowflake};
+pub use node::Node;

@@ -1,0 +1,345 @@
+//! A Snowflake generator's settings, checked and turned into numbers.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use super::shape::Shape;
+use super::{ClockMode, OnRollback, SnowflakeBuilder};
+use crate::clock::{micros, show, span};
+use crate::layout::{Field, Role};
+use crate::quote::quoted;
+use crate::reserve::{Claimant, Identity, check_name, check_span, keys};
+use crate::{Error, ErrorKind, Layout, Result};
+
+const END_WARNING: Duration = Duration::from_hours(24 * 365);
+const SHORTEST_LEASE: Duration = Duration::from_millis(10);
+const SHORTEST_TIMEOUT: Duration = Duration::from_millis(1);
+
+pub(crate) struct Plan {
+    pub(super) identity: Identity,
+    pub(super) layout: Layout,
+    pub(super) shape: Shape,
+    /// The pool's part of record keys.
+    pub(super) pool: String,
+    pub(super) nodes: RangeInclusive<u64>,
+    /// There is no other node ID to move to.
+    pub(super) pinned: bool,
+    pub(super) lease: Duration,
+    pub(super) max_ahead: Duration,
+    pub(super) max_step: Duration,
+    pub(super) max_skew: Duration,
+    pub(super) timeout: Duration,
+    pub(super) may_step_back: bool,
+    pub(super) clock: ClockMode,
+    hash_keys: bool,
+    constant_bits: u64,
+}
+
+impl Plan {
+    /// Without a `host`, a node ID that depends on it stands for all of them.
+    pub(super) fn new(
+        settings: &SnowflakeBuilder,
+        host: Option<&str>,
+        local_store: bool,
+    ) -> Result<Self> {
+        check_name("generator", &settings.name)?;
+        let layout = &settings.layout;
+        let shape = shape_of(layout)?;
+        let nodes = nodes_of(settings, host)?;
+        let pinned = settings.node.is_pinned() || layout.field_of(Role::Node).is_none();
+        let default_lease = match nodes.end() - nodes.start() {
+            _ if local_store => 5,
+            _ if pinned => 30,
+            ..255 => 60,
+            _ => 600,
+        };
+        let lease = settings.lease.unwrap_or(Duration::from_secs(default_lease));
+        Ok(Self {
+            identity: identity_of(settings),
+            layout: layout.clone(),
+            shape,
+            pool: pool_of(&shape, settings.pool.as_deref())?,
+            nodes,
+            pinned,
+            lease: check_span("lease", lease, SHORTEST_LEASE)?,
+            max_ahead: check_span("max_ahead", settings.max_ahead, Duration::ZERO)?,
+            max_step: check_span("max_step", settings.max_step, Duration::ZERO)?,
+            max_skew: check_span("max_skew", settings.max_skew, Duration::ZERO)?,
+            timeout: check_span("timeout", settings.timeout, SHORTEST_TIMEOUT)?,
+            may_step_back: !pinned && settings.on_rollback == OnRollback::Switch,
+            clock: settings.clock,
+            hash_keys: settings.hash_keys,
+            constant_bits: constant_bits(layout, &settings.fields)?,
+        })
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.identity.name
+    }
+
+    pub(super) fn claimant(&self, backfill: bool) -> Claimant {
+        Claimant {
+            generator: self.name().to_owned(),
+            lease: self.lease,
+            backfill,
+        }
+    }
+
+    pub(super) fn ahead_ticks(&self) -> u64 {
+        (micros(self.max_ahead) / self.shape.tick_us) as u64
+    }
+
+    pub(super) fn lease_ticks(&self) -> u64 {
+        (micros(self.lease) as u64).div_ceil(self.shape.tick_us as u64)
+    }
+
+    /// The highest position that a claim may start from at `now_tick`: it can then issue at once,
+    /// or from the next tick.
+    pub(super) fn reach(&self, now_tick: u64) -> u64 {
+        self.shape
+            .first_of(now_tick.saturating_add(self.ahead_ticks() + 1))
+    }
+
+    /// When every position below `ceiling` is in the past.
+    pub(super) fn passes_us(&self, ceiling: u64) -> i64 {
+        self.shape.time_of(self.shape.tick_from(ceiling))
+    }
+
+    pub(super) fn end_us(&self) -> i64 {
+        self.shape.time_of(self.shape.last_tick + 1)
+    }
+
+    pub(super) fn node_bits(&self, node: u64) -> u64 {
+        let shift = self.layout.field_of(Role::Node).map_or(0, Field::shift);
+        self.constant_bits | (node << shift)
+    }
+
+    pub(super) fn node_in(&self, node_bits: u64) -> u64 {
+        let field = self.layout.field_of(Role::Node);
+        field.map_or(0, |field| field.value_in(node_bits.into()))
+    }
+
+    pub(super) fn node_key(&self, node: u64) -> String {
+        format!("{}{}", keys::nodes(&self.pool), self.node_bits(node))
+    }
+
+    /// The node ID whose record has `key`, if that is in this pool and has these constants.
+    pub(super) fn node_of_key(&self, key: &str) -> Option<u64> {
+        let node = self.node_in(key.rsplit('/').next()?.parse().ok()?);
+        (self.node_key(node) == key).then_some(node)
+    }
+
+    pub(super) fn check_node(&self, node: u64) -> Result<()> {
+        check_node(&self.layout, node)
+    }
+
+    /// The shard field's bits for a call with `key`.
+    pub(super) fn shard_bits(&self, key: Option<&str>) -> Result<u64> {
+        let (name, layout) = (self.name(), &self.layout);
+        match (layout.field_of(Role::Shard), key) {
+            (None, None) => Ok(0),
+            (Some(field), Some(key)) => {
+                Ok(layout.shard_of_key(key, self.hash_keys).unwrap_or(0) << field.shift())
+            }
+            (Some(_), None) => Err(Error::invalid(format!(
+                "{name} has a shard field, so each call needs a key, such as a user ID; give one"
+            ))),
+            (None, Some(key)) => Err(Error::invalid(format!(
+                "{name} has no shard field for the key {}; leave it out, or use a layout such as sharded",
+                quoted(key)
+            ))),
+        }
+    }
+
+    /// Refuses a time that the layout has no IDs for.
+    pub(super) fn check_now(&self, now_us: i64) -> Result<()> {
+        if now_us < self.shape.epoch_us {
+            return Err(Error::invalid(format!(
+                "the epoch {} is in the future, as it is now {}; use an earlier epoch, or correct the clock",
+                show(self.shape.epoch_us),
+                show(now_us)
+            )));
+        }
+        if self.shape.tick_at(now_us) > self.shape.last_tick {
+            return Err(self.exhausted());
+        }
+        Ok(())
+    }
+
+    pub(super) fn exhausted(&self) -> Error {
+        let message = format!(
+            "the layout {} has no IDs from {} on; move to one with a later epoch or more time bits",
+            self.layout.name(),
+            show(self.end_us())
+        );
+        Error::new(ErrorKind::Exhausted, message)
+    }
+
+    /// The warning for the layout's last year.
+    pub(super) fn ending_soon(&self, now_us: i64) -> Option<String> {
+        let left = span(now_us, self.end_us());
+        (!left.is_zero() && left <= END_WARNING).then(|| {
+            format!(
+                "the layout runs out at {}; move to one with a later epoch or more time bits",
+                show(self.end_us())
+            )
+        })
+    }
+
+    pub(super) fn below_floor(&self, floor_tick: u64, now_us: i64) -> Error {
+        let floor_us = self.shape.time_of(floor_tick);
+        let message = format!(
+            "IDs were raised to {}, and it is now {}; wait or correct the clock, or if that was a \
+             mistake run `nivid forget {} --floor --yes`",
+            show(floor_us),
+            show(now_us),
+            self.name()
+        );
+        let wait = span(now_us, floor_us).saturating_sub(self.max_ahead);
+        Error::new(ErrorKind::ClockBehind, message).with_retry_after(wait)
+    }
+}
+
+fn shape_of(layout: &Layout) -> Result<Shape> {
+    if !layout.can_issue() {
+        return Err(Error::invalid(format!(
+            "the layout {} is for decode, make and range only; issue from another, such as snowflake",
+            layout.name()
+        )));
+    }
+    for field in layout.fields() {
+        if matches!(field.role(), Role::Sequence | Role::Shard) && field.max_issued() < field.max()
+        {
+            return Err(Error::invalid(format!(
+                "the field {} of {} takes in bit 63, which would make IDs negative; narrow it by one bit",
+                field.name(),
+                layout.name()
+            )));
+        }
+    }
+    let sequence = layout.field_of(Role::Sequence);
+    Ok(Shape {
+        epoch_us: layout.epoch_unix_ms().saturating_mul(1000),
+        tick_us: micros(layout.tick()),
+        last_tick: layout.last_tick(),
+        time_shift: layout.time_field().shift(),
+        sequence_shift: sequence.map_or(0, Field::shift),
+        sequence_bits: sequence.map_or(0, Field::bits),
+    })
+}
+
+/// Layouts that agree on all of this could otherwise issue each other's IDs.
+fn pool_of(shape: &Shape, name: Option<&str>) -> Result<String> {
+    let shared = format!(
+        "e{}_u{}_t{}_s{}.{}",
+        shape.epoch_us / 1000,
+        shape.tick_us,
+        shape.time_shift,
+        shape.sequence_shift,
+        shape.sequence_bits
+    );
+    match name {
+        Some(name) => check_name("pool", name).map(|()| format!("{shared}_{name}")),
+        None => Ok(shared),
+    }
+}
+
+fn identity_of(settings: &SnowflakeBuilder) -> Identity {
+    let layout = &settings.layout;
+    // Numbers, so that no change in how times are shown can make a stored definition differ.
+    let mut compared = BTreeMap::from([
+        ("kind".to_owned(), "snowflake".to_owned()),
+        ("layout".to_owned(), layout.spec()),
+        ("epoch".to_owned(), layout.epoch_unix_ms().to_string()),
+        (
+            "tick".to_owned(),
+            format!("{}us", layout.tick().as_micros()),
+        ),
+    ]);
+    compared.extend(settings.pool.clone().map(|pool| ("pool".to_owned(), pool)));
+    Identity {
+        name: settings.name.clone(),
+        settings: compared,
+        store_id: settings.store_id.clone(),
+    }
+}
+
+fn check_node(layout: &Layout, node: u64) -> Result<()> {
+    match layout.field_of(Role::Node) {
+        Some(field) if node > field.max_issued() => Err(Error::invalid(format!(
+            "node {node} does not fit the {} bits of {}; use 0 to {}",
+            field.bits(),
+            field.name(),
+            field.max_issued()
+        ))),
+        None if node > 0 => Err(Error::invalid(format!(
+            "the layout {} has no node field for node {node}; leave the node out",
+            layout.name()
+        ))),
+        _ => Ok(()),
+    }
+}
+
+fn nodes_of(settings: &SnowflakeBuilder, host: Option<&str>) -> Result<RangeInclusive<u64>> {
+    let chosen = match host {
+        None if settings.node.depends_on_host() => None,
+        _ => settings.node.resolve(host.unwrap_or_default())?,
+    };
+    let last = settings
+        .layout
+        .field_of(Role::Node)
+        .map_or(0, Field::max_issued);
+    let nodes = chosen.unwrap_or(0..=last);
+    let (low, high) = (*nodes.start(), *nodes.end());
+    if low > high {
+        return Err(Error::invalid(format!(
+            "the node range {low}-{high} is empty; write {high}-{low}"
+        )));
+    }
+    check_node(&settings.layout, high)?;
+    Ok(nodes)
+}
+
+fn constant_bits(layout: &Layout, given: &[(String, u64)]) -> Result<u64> {
+    let constants = || {
+        layout
+            .fields()
+            .iter()
+            .filter(|field| field.role() == Role::Constant)
+    };
+    if let Some((name, _)) = given
+        .iter()
+        .find(|(name, _)| constants().all(|field| field.name() != name))
+    {
+        let names: Vec<_> = constants().map(Field::name).collect();
+        let remedy = match names.as_slice() {
+            [] => "it has none, so leave it out".to_owned(),
+            _ => format!("use {}", names.join(", ")),
+        };
+        return Err(Error::invalid(format!(
+            "{} is not a constant field of {}; {remedy}",
+            quoted(name),
+            layout.name()
+        )));
+    }
+    constants().try_fold(0, |bits, field| {
+        let name = field.name();
+        let value = given
+            .iter()
+            .find(|(given, _)| given == name)
+            .map(|(_, value)| *value);
+        match (value.or(field.fixed()).unwrap_or(0), field.fixed()) {
+            (value, Some(fixed)) if value != fixed => Err(Error::invalid(format!(
+                "{name} = {value} cannot be used, as it is always {fixed} in {}; leave it out",
+                layout.name()
+            ))),
+            (value, _) if value > field.max_issued() => Err(Error::invalid(format!(
+                "{name} = {value} does not fit its {} bits below bit 63; use 0 to {}",
+                field.bits(),
+                field.max_issued()
+            ))),
+            (value, _) => Ok(bits | (value << field.shift())),
+        }
+    })
+}

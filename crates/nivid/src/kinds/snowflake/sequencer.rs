@@ -1,0 +1,104 @@
+//! Decides which position comes next. It reads no clock, and calls no store.
+
+use std::ops::Range;
+
+use super::shape::Shape;
+use crate::reserve::Stock;
+
+/// Why no position can be issued now.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Stall {
+    Exhausted,
+    /// The floor, in this tick, is further ahead than the generator may run.
+    BelowFloor(u64),
+    /// The next position, in this tick, is further ahead than the generator may run.
+    Ahead(u64),
+    Unreserved,
+}
+
+pub(crate) struct Sequencer {
+    shape: Shape,
+    ahead_ticks: u64,
+    /// The node ID and constants of the claim that the stock's ranges belong to.
+    node_bits: Option<u64>,
+    floor: u64,
+    random: fastrand::Rng,
+}
+
+impl Sequencer {
+    pub(crate) fn new(shape: Shape, ahead_ticks: u64) -> Self {
+        Self {
+            shape,
+            ahead_ticks,
+            node_bits: None,
+            floor: 0,
+            random: fastrand::Rng::with_seed(0),
+        }
+    }
+
+    pub(crate) fn node_bits(&self) -> Option<u64> {
+        self.node_bits
+    }
+
+    pub(crate) fn set_floor(&mut self, floor: u64) {
+        self.floor = floor;
+    }
+
+    /// Moves to a new claim, whose first range is `range`. Older ranges are abandoned, so the stock
+    /// never mixes node IDs. Says whether the next ID will be below the last.
+    pub(crate) fn adopt(
+        &mut self,
+        stock: &mut Stock,
+        node_bits: u64,
+        range: Range<u64>,
+        seed: u64,
+    ) -> bool {
+        self.random.seed(seed);
+        stock.abandon();
+        let previous = self
+            .node_bits
+            .replace(node_bits)
+            .filter(|bits| *bits != node_bits);
+        if previous.is_some() {
+            // Within one tick, the node ID would decide the order.
+            stock.skip_to(self.shape.first_of(self.shape.tick_from(stock.used_to())));
+        }
+        stock.add(range);
+        // Only a node field above the time can outweigh that later tick.
+        let above_time = |bits: u64| bits >> self.shape.time_shift;
+        stock.used_to() > 0 && previous.is_some_and(|bits| above_time(node_bits) < above_time(bits))
+    }
+
+    /// Moves the stock to the position to issue at `now_tick`, and returns the end of its tick.
+    /// A refusal leaves the stock where it was.
+    pub(crate) fn advance(&mut self, stock: &mut Stock, now_tick: u64) -> Result<u64, Stall> {
+        let shape = &self.shape;
+        let mut next = stock.next().max(self.floor).max(shape.first_of(now_tick));
+        let tick = shape.tick_of(next);
+        if tick > shape.last_tick {
+            return Err(Stall::Exhausted);
+        }
+        let furthest = now_tick.saturating_add(self.ahead_ticks);
+        if shape.tick_of(self.floor) > furthest.saturating_add(1) {
+            return Err(Stall::BelowFloor(shape.tick_of(self.floor)));
+        }
+        if tick > furthest {
+            return Err(Stall::Ahead(tick));
+        }
+        if stock.front().end <= next {
+            return Err(Stall::Unreserved);
+        }
+        // In light traffic every ID would end in sequence 0, and land on one shard.
+        let last_tick_was_full = stock.used_to() > 0 && shape.sequence_of(stock.used_to()) == 0;
+        if shape.sequence_of(next) == 0 && !last_tick_was_full {
+            let lower_half = (1u64 << shape.sequence_bits).div_ceil(2);
+            next += self.random.u64(..lower_half.min(stock.front().end - next));
+        }
+        stock.skip_to(next);
+        Ok(shape.first_of(tick + 1))
+    }
+
+    pub(crate) fn encode(&self, position: u64) -> u64 {
+        self.shape.encode(self.node_bits.unwrap_or(0), position)
+    }
+}

@@ -1,0 +1,122 @@
+//! Which of a pool's node IDs are free, and the order in which an automatic claim tries them.
+
+use std::collections::BTreeMap;
+
+use super::plan::Plan;
+use crate::clock::{show, span};
+use crate::reserve::{Ledger, Reservation, Stored, keys};
+use crate::{Error, ErrorKind, Result};
+
+/// Past this many lost races, unused node IDs are as good as those with a record. Before it they
+/// are spared, as each adds a record that every later start has to read.
+const THRIFTY_LOSSES: u32 = 3;
+
+pub(super) type NodeRecords = BTreeMap<u64, Stored<Reservation>>;
+
+/// The records of the node IDs that have this generator's constants, and pass `wanted`.
+pub(super) async fn list_nodes(
+    ledger: &Ledger,
+    plan: &Plan,
+    wanted: impl Fn(u64) -> bool,
+) -> Result<NodeRecords> {
+    let mut records = NodeRecords::new();
+    for (key, text) in ledger.list(&keys::nodes(&plan.pool)).await? {
+        if let Some(node) = plan.node_of_key(&key).filter(|node| wanted(*node)) {
+            records.insert(node, ledger.parse(&key, text)?);
+        }
+    }
+    Ok(records)
+}
+
+/// Whether a new claim on `record` could issue at `now_tick` without disturbing its holder.
+pub(super) fn is_free(plan: &Plan, record: &Reservation, now_tick: u64) -> bool {
+    let limit = if record.given_back {
+        plan.reach(now_tick)
+    } else {
+        plan.shape.first_of(now_tick)
+    };
+    record.ceiling <= limit
+}
+
+pub(super) struct Vacancies<'a> {
+    plan: &'a Plan,
+    records: NodeRecords,
+    /// Free node IDs that have a record: those given back, then the expired, each lowest first.
+    reusable: Vec<u64>,
+    /// Free ones that a backfill used. Claiming one ends its use for backfills, so they come last.
+    backfilled: Vec<u64>,
+    /// Node IDs that are not unused, rising.
+    used: Vec<u64>,
+    losses: u32,
+}
+
+impl<'a> Vacancies<'a> {
+    /// `records` holds those within the plan's range.
+    pub(super) fn new(plan: &'a Plan, records: NodeRecords, now_tick: u64) -> Self {
+        let free = records
+            .iter()
+            .filter(|(_, stored)| is_free(plan, &stored.record, now_tick));
+        let (backfilled, mut reusable): (Vec<u64>, Vec<u64>) = free
+            .map(|(node, _)| *node)
+            .partition(|node| records[node].record.backfill);
+        reusable.sort_by_key(|node| !records[node].record.given_back);
+        Self {
+            plan,
+            used: records.keys().copied().collect(),
+            records,
+            reusable,
+            backfilled,
+            losses: 0,
+        }
+    }
+
+    /// The next node ID to try, with its record. Calling again means that the last was lost.
+    pub(super) fn pick(&mut self, random: u128) -> Option<(u64, Option<Stored<Reservation>>)> {
+        let nodes = &self.plan.nodes;
+        let unused = (nodes.end() - nodes.start() + 1) - self.used.len() as u64;
+        let reusable = self.reusable.len() as u64;
+        let draw = |count: u64| (random % u128::from(count)) as u64;
+        let place = match self.losses {
+            _ if reusable + unused == 0 => None,
+            0 if reusable > 0 => Some(0),
+            ..=THRIFTY_LOSSES if reusable > 0 => Some(draw(reusable)),
+            _ => Some(draw(reusable + unused)),
+        };
+        self.losses += 1;
+        let node = match place {
+            Some(place) if place < reusable => self.reusable.remove(place as usize),
+            Some(place) => self.take_unused(place - reusable),
+            None => self.backfilled.pop()?,
+        };
+        Some((node, self.records.get(&node).cloned()))
+    }
+
+    fn take_unused(&mut self, place: u64) -> u64 {
+        let mut node = self.plan.nodes.start() + place;
+        let mut below = 0;
+        while self.used.get(below).is_some_and(|used| *used <= node) {
+            node += 1;
+            below += 1;
+        }
+        self.used.insert(below, node);
+        node
+    }
+
+    pub(super) fn none_free(&self, now_us: i64) -> Error {
+        let plan = self.plan;
+        let ends = self
+            .records
+            .values()
+            .map(|stored| plan.passes_us(stored.record.ceiling));
+        let first_us = ends.min().unwrap_or(now_us).max(now_us);
+        let message = format!(
+            "the node IDs {} to {} of {} are all reserved, and the first frees at {} unless it is \
+             renewed; stop a process, or allow more node IDs",
+            plan.nodes.start(),
+            plan.nodes.end(),
+            plan.name(),
+            show(first_us)
+        );
+        Error::new(ErrorKind::NoFreeNode, message).with_retry_after(span(now_us, first_us))
+    }
+}

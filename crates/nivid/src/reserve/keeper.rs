@@ -1,0 +1,183 @@
+//! The life of a generator's background task: open, keep the stock filled, give back.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_lite::FutureExt;
+
+use super::Link;
+use crate::{Error, ErrorKind, Result};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(10);
+const LONGEST_BACKOFF: Duration = Duration::from_millis(500);
+
+/// What a keeper does after a step.
+pub(crate) enum Next {
+    /// Nothing is due until a caller asks, or this much time has passed.
+    Rest(Option<Duration>),
+    /// Someone else's reservation has to end first. The keeper itself bounds this wait.
+    Wait { pause: Duration, reason: Error },
+}
+
+/// The part that differs between kinds. Either future may be dropped at any await.
+pub(crate) trait Keeper: Send + 'static {
+    /// Does whatever is due: opening checks, a claim or a renewal.
+    fn step(&mut self) -> impl Future<Output = Result<Next>> + Send;
+
+    /// Returns what is unused. The stock is sealed by then, or was never filled.
+    fn give_back(&mut self) -> impl Future<Output = Result<()>> + Send;
+}
+
+/// Starts `keeper`. If it is `opening`, a failure before its first range ends it; otherwise no one
+/// waits to be told, and it keeps trying as a running generator does.
+pub(crate) fn spawn_keeper(link: &Arc<Link>, name: String, mut keeper: impl Keeper, opening: bool) {
+    let unfinished = Unfinished(Arc::clone(link));
+    let task = async move {
+        let link = &unfinished.0;
+        let work = async {
+            if opening {
+                open(link, &mut keeper).await?;
+            }
+            keep(link, &name, &mut keeper).await
+        };
+        let closed = async {
+            link.closing.raised().await;
+            Ok(())
+        };
+        let worked = closed.or(work).await;
+        if let Err(error) = &worked {
+            link.report_not_opened(error.clone());
+        }
+        let given_back = give_back(link, &mut keeper).await;
+        link.report_finished(worked.and(given_back));
+    };
+    if let Err(error) = link.driver.spawn(task) {
+        link.report_finished(Err(error));
+    }
+}
+
+/// Releases the waiting callers if the task is dropped before its end, as after a panic.
+struct Unfinished(Arc<Link>);
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        let message = "the generator's background task could not run; open it again";
+        self.0
+            .report_finished(Err(Error::new(ErrorKind::System, message)));
+    }
+}
+
+fn is_passing(error: &Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::StoreUnavailable | ErrorKind::NoFreeNode
+    )
+}
+
+struct Backoff(Duration);
+
+impl Backoff {
+    fn new() -> Self {
+        Self(FIRST_BACKOFF)
+    }
+
+    async fn pause(&mut self, link: &Link) {
+        // Jitter, so that a fleet does not return to its store in step.
+        let percent = link
+            .driver
+            .host()
+            .random()
+            .map_or(100, |bits| 50 + (bits % 51) as u32);
+        link.driver.sleep(self.0 * percent / 100).await;
+        self.0 = (self.0 * 2).min(LONGEST_BACKOFF);
+    }
+}
+
+async fn open(link: &Link, keeper: &mut impl Keeper) -> Result<()> {
+    let mut backoff = Backoff::new();
+    let mut deadline = link.driver.now() + link.timeout;
+    let mut last_error = None;
+    while let Some(step) = link.driver.before(deadline, keeper.step()).await {
+        match step {
+            Ok(Next::Rest(_)) => {
+                link.report_success();
+                return Ok(());
+            }
+            Ok(Next::Wait { pause, .. }) => {
+                link.driver.sleep(pause).await;
+                deadline = link.driver.now() + link.timeout;
+                last_error = None;
+            }
+            Err(error) if is_passing(&error) && error.retry_after().is_some() => {
+                last_error = Some(error);
+                if link
+                    .driver
+                    .before(deadline, backoff.pause(link))
+                    .await
+                    .is_none()
+                {
+                    break;
+                }
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Err(last_error.unwrap_or_else(|| link.timed_out()))
+}
+
+async fn keep(link: &Link, name: &str, keeper: &mut impl Keeper) -> Result<()> {
+    let mut backoff = Backoff::new();
+    let mut failing = None;
+    loop {
+        link.wanted.lower();
+        match keeper.step().await {
+            Ok(Next::Rest(pause)) => {
+                if failing.take().is_some() {
+                    tracing::info!(generator = name, "reserving works again");
+                }
+                backoff = Backoff::new();
+                link.report_success();
+                // Even with a store that answers at once, other tasks get their turn.
+                futures_lite::future::yield_now().await;
+                match pause {
+                    Some(pause) => link.wanted.raised().or(link.driver.sleep(pause)).await,
+                    None => link.wanted.raised().await,
+                }
+            }
+            Ok(Next::Wait { pause, reason }) => {
+                link.report_trouble(reason, true);
+                link.driver.sleep(pause).await;
+            }
+            Err(error) if error.kind() == ErrorKind::Forked => return Err(error),
+            Err(error) => {
+                // Once for each kind of failure, not for each attempt.
+                if failing.replace(error.kind()) != Some(error.kind()) {
+                    tracing::warn!(generator = name, "cannot reserve: {error}");
+                }
+                let passing = is_passing(&error);
+                link.report_trouble(error, passing);
+                backoff.pause(link).await;
+            }
+        }
+    }
+}
+
+async fn give_back(link: &Link, keeper: &mut impl Keeper) -> Result<()> {
+    const ATTEMPTS: u32 = 3;
+    let attempts = async {
+        let mut backoff = Backoff::new();
+        for _ in 1..ATTEMPTS {
+            match keeper.give_back().await {
+                Err(error) if error.retry_after().is_some() => backoff.pause(link).await,
+                result => return result,
+            }
+        }
+        keeper.give_back().await
+    };
+    let result = link
+        .driver
+        .before(link.driver.now() + link.timeout, attempts)
+        .await;
+    let result = result.unwrap_or_else(|| Err(link.timed_out()));
+    result.map_err(|error| error.context("the unused range was not given back"))
+}

@@ -1,0 +1,270 @@
+//! Where a generator's callers and its keeper wait for each other.
+
+use std::time::{Duration, Instant};
+
+use event_listener::{Event, EventListener, Listener};
+
+use super::{Driver, Signal};
+use crate::clock::show_span;
+use crate::sync::{AtomicU64, Mutex, Ordering, lock};
+use crate::{Error, ErrorKind, Result};
+
+/// What `try_next` suggests while the keeper is at the store.
+const STORE_RETRY: Duration = Duration::from_millis(10);
+
+/// Why an attempt gave nothing.
+pub(crate) enum Refusal {
+    Failed(Error),
+    /// The sequence is used up until this much time has passed.
+    Tick(Duration),
+    /// The keeper has to reserve more.
+    Unreserved,
+}
+
+#[derive(Default)]
+struct Status {
+    store_id: Option<String>,
+    opened: Option<Result<()>>,
+    /// Why the keeper's last step gained nothing.
+    trouble: Option<Trouble>,
+    finished: Option<Result<()>>,
+}
+
+struct Trouble {
+    error: Error,
+    /// It may pass by itself soon, so callers wait it out.
+    passing: bool,
+}
+
+pub(crate) struct Link {
+    pub(crate) driver: Driver,
+    pub(crate) timeout: Duration,
+    /// Raised by callers when the keeper should look at the stock.
+    pub(crate) wanted: Signal,
+    /// Raised after the stock is sealed.
+    pub(crate) closing: Signal,
+    location: String,
+    status: Mutex<Status>,
+    changed: Event,
+    waits: AtomicU64,
+}
+
+/// One caller's wait.
+#[derive(Default)]
+struct Wait {
+    deadline: Option<Instant>,
+    listener: Option<EventListener>,
+}
+
+impl Link {
+    pub(crate) fn new(driver: Driver, location: String, timeout: Duration) -> Self {
+        Self {
+            driver,
+            timeout,
+            wanted: Signal::default(),
+            closing: Signal::default(),
+            location,
+            status: Mutex::default(),
+            changed: Event::new(),
+            waits: AtomicU64::new(0),
+        }
+    }
+
+    fn announce(&self, change: impl FnOnce(&mut Status)) {
+        change(&mut lock(&self.status));
+        self.changed.notify(usize::MAX);
+    }
+
+    pub(crate) fn set_store_id(&self, store_id: String) {
+        lock(&self.status).store_id = Some(store_id);
+    }
+
+    /// The keeper has done all that is due.
+    pub(crate) fn report_success(&self) {
+        self.announce(|status| {
+            status.trouble = None;
+            status.opened.get_or_insert(Ok(()));
+        });
+    }
+
+    pub(crate) fn report_trouble(&self, error: Error, passing: bool) {
+        self.announce(|status| status.trouble = Some(Trouble { error, passing }));
+    }
+
+    pub(crate) fn report_not_opened(&self, error: Error) {
+        self.announce(|status| {
+            status.opened.get_or_insert(Err(error));
+        });
+    }
+
+    /// The keeper has ended. The first report counts.
+    pub(crate) fn report_finished(&self, result: Result<()>) {
+        self.announce(|status| {
+            let not_opened = result.clone().and(Err(Self::closed()));
+            status.opened.get_or_insert(not_opened);
+            status.finished.get_or_insert(result);
+        });
+    }
+
+    pub(crate) fn closed() -> Error {
+        Error::new(ErrorKind::Closed, "the generator was closed; open it again")
+    }
+
+    /// Whether a first range was reserved.
+    pub(crate) fn is_open(&self) -> bool {
+        matches!(lock(&self.status).opened, Some(Ok(())))
+    }
+
+    pub(crate) fn store_id(&self) -> Option<String> {
+        lock(&self.status).store_id.clone()
+    }
+
+    pub(crate) fn trouble(&self) -> Option<Error> {
+        let status = lock(&self.status);
+        status.trouble.as_ref().map(|trouble| trouble.error.clone())
+    }
+
+    /// How many calls had to wait.
+    pub(crate) fn waits(&self) -> u64 {
+        self.waits.load(Ordering::Relaxed)
+    }
+
+    /// Ends when the first range is reserved or opening has failed; the keeper bounds that.
+    pub(crate) async fn opened(&self) -> Result<()> {
+        self.outcome(|status| status.opened.clone()).await
+    }
+
+    /// Ends when the keeper has given back or given up.
+    pub(crate) async fn finished(&self) -> Result<()> {
+        self.outcome(|status| status.finished.clone()).await
+    }
+
+    async fn outcome(&self, read: impl Fn(&Status) -> Option<Result<()>>) -> Result<()> {
+        loop {
+            let listener = self.changed.listen();
+            if let Some(outcome) = read(&lock(&self.status)) {
+                return outcome;
+            }
+            listener.await;
+        }
+    }
+
+    /// What a caller that does not wait is told.
+    pub(crate) fn refuse(&self, refusal: Refusal) -> Error {
+        let would_block =
+            |why: &str, wait| Error::new(ErrorKind::WouldBlock, why).with_retry_after(wait);
+        match refusal {
+            Refusal::Failed(error) => error,
+            Refusal::Tick(wait) => would_block("the sequence is used up until the next tick", wait),
+            Refusal::Unreserved => (self.ask_keeper().err().or_else(|| self.trouble()))
+                .unwrap_or_else(|| would_block("the next range is being reserved", STORE_RETRY)),
+        }
+    }
+
+    /// Wakes the keeper, or says why waiting for it is no use.
+    fn ask_keeper(&self) -> Result<()> {
+        self.wanted.raise();
+        let status = lock(&self.status);
+        match (&status.finished, &status.trouble) {
+            (Some(finished), _) => finished.clone().and(Err(Self::closed())),
+            (None, Some(trouble)) if !trouble.passing => Err(trouble.error.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    /// What to wait on, and until when. `None` means to try again at once: an attempt counts only
+    /// if it was made while listening, or a change just after it would be missed.
+    fn plan(&self, wait: &mut Wait, refusal: Refusal) -> Result<Option<(EventListener, Instant)>> {
+        let pause = match refusal {
+            Refusal::Failed(error) => return Err(error),
+            Refusal::Tick(pause) => Some(pause),
+            Refusal::Unreserved => self.ask_keeper().map(|()| None)?,
+        };
+        let now = self.driver.now();
+        let deadline = *wait.deadline.get_or_insert_with(|| {
+            self.waits.fetch_add(1, Ordering::Relaxed);
+            // A tick longer than the time-out is still waited for, once.
+            now + pause.unwrap_or_default() + self.timeout
+        });
+        if now >= deadline {
+            return Err(match pause {
+                Some(pause) => self.refuse(Refusal::Tick(pause)),
+                None => self.trouble().unwrap_or_else(|| self.timed_out()),
+            });
+        }
+        let Some(listener) = wait.listener.take() else {
+            wait.listener = Some(self.changed.listen());
+            return Ok(None);
+        };
+        Ok(Some((
+            listener,
+            pause.map_or(deadline, |pause| deadline.min(now + pause)),
+        )))
+    }
+
+    pub(crate) fn timed_out(&self) -> Error {
+        let message = format!(
+            "the store {} gave no range within {}; check that it is up and reachable",
+            self.location,
+            show_span(self.timeout)
+        );
+        Error::new(ErrorKind::StoreUnavailable, message).with_retry_after(Duration::from_secs(1))
+    }
+
+    /// Repeats `attempt` until it succeeds or `timeout` has passed, sleeping in between.
+    pub(crate) fn wait<T>(&self, mut attempt: impl FnMut() -> Result<T, Refusal>) -> Result<T> {
+        let mut wait = Wait::default();
+        loop {
+            let refusal = match attempt() {
+                Ok(value) => return Ok(value),
+                Err(refusal) => refusal,
+            };
+            if let Some((listener, until)) = self.plan(&mut wait, refusal)? {
+                listener.wait_deadline(until);
+            }
+        }
+    }
+
+    /// Calls `fill_some`, which writes at least one item or refuses, until `items` is full.
+    pub(crate) fn fill<T>(
+        &self,
+        items: &mut [T],
+        mut fill_some: impl FnMut(&mut [T]) -> Result<usize, Refusal>,
+    ) -> Result<()> {
+        let mut filled = 0;
+        while filled < items.len() {
+            let written = self.wait(|| fill_some(&mut items[filled..]));
+            filled += written.map_err(|error| error.with_filled(filled))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn fill_async<T>(
+        &self,
+        items: &mut [T],
+        mut fill_some: impl FnMut(&mut [T]) -> Result<usize, Refusal>,
+    ) -> Result<()> {
+        let mut filled = 0;
+        while filled < items.len() {
+            let written = self.wait_async(|| fill_some(&mut items[filled..])).await;
+            filled += written.map_err(|error| error.with_filled(filled))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn wait_async<T>(
+        &self,
+        mut attempt: impl FnMut() -> Result<T, Refusal>,
+    ) -> Result<T> {
+        let mut wait = Wait::default();
+        loop {
+            let refusal = match attempt() {
+                Ok(value) => return Ok(value),
+                Err(refusal) => refusal,
+            };
+            if let Some((listener, until)) = self.plan(&mut wait, refusal)? {
+                self.driver.before(until, listener).await;
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! A stock behind a lock, with its front offered through a window.
+//!
+//! The stock can be reached only by closing the window, so whoever changes it, or reads how far
+//! it was used, has every draw accounted for.
+
+use std::collections::VecDeque;
+
+use super::stock::Stock;
+use super::window::{Offer, Refused, Run, Window};
+use crate::sync::{Mutex, MutexGuard, lock};
+
+/// How many windows may open before a stalled caller's ticket is left as a gap.
+const REMEMBERED_OFFERS: usize = 32;
+
+/// `S` is the kind's own state, which shares the lock.
+pub(crate) struct Supply<S> {
+    window: Window,
+    inner: Mutex<Inner<S>>,
+}
+
+struct Inner<S> {
+    stock: Stock,
+    /// The latest first.
+    offers: VecDeque<Offer>,
+    offering: bool,
+    state: S,
+}
+
+impl<S> Supply<S> {
+    /// `step` is the difference between the values of neighbouring positions.
+    pub(crate) fn new(step: u64, state: S) -> Self {
+        Self {
+            window: Window::new(step),
+            inner: Mutex::new(Inner {
+                stock: Stock::default(),
+                offers: VecDeque::with_capacity(REMEMBERED_OFFERS),
+                offering: false,
+                state,
+            }),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn draw(&self, wanted: u64) -> Result<Run, Refused> {
+        self.window.draw(wanted)
+    }
+
+    pub(crate) fn lock(&self) -> Locked<'_, S> {
+        Locked {
+            window: &self.window,
+            inner: lock(&self.inner),
+        }
+    }
+}
+
+pub(crate) struct Locked<'a, S> {
+    window: &'a Window,
+    inner: MutexGuard<'a, Inner<S>>,
+}
+
+impl<S> Locked<'_, S> {
+    /// The kind's state; callers go on drawing meanwhile.
+    pub(crate) fn state(&mut self) -> &mut S {
+        &mut self.inner.state
+    }
+
+    /// Closes the window, and gives the stock as the draws left it.
+    pub(crate) fn withdraw(&mut self) -> (&mut Stock, &mut S) {
+        let inner = &mut *self.inner;
+        if std::mem::take(&mut inner.offering)
+            && let Some(offer) = inner.offers.front()
+        {
+            inner.stock.take(self.window.close(offer));
+        }
+        (&mut inner.stock, &mut inner.state)
+    }
+
+    /// Offers the stock's front, up to the position `limit`. `value_of` encodes a position.
+    pub(crate) fn offer(&mut self, limit: u64, value_of: impl FnOnce(&S, u64) -> u64) {
+        let (stock, state) = self.withdraw();
+        let front = stock.front();
+        let count = front.end.min(limit).saturating_sub(front.start);
+        if count == 0 {
+            return;
+        }
+        let first = value_of(state, front.start);
+        if let Some(offer) = self.window.open(Run { first, count }) {
+            self.inner.offers.truncate(REMEMBERED_OFFERS - 1);
+            self.inner.offers.push_front(offer);
+            self.inner.offering = true;
+        }
+    }
+
+    /// Draws again, since another thread may have opened a window while this one waited for the
+    /// lock. If the refused ticket itself fell in a new window, its values are used, not skipped.
+    pub(crate) fn redraw(&mut self, refused: Option<Refused>, wanted: u64) -> Option<Run> {
+        let redeemed = refused.and_then(|refused| {
+            let mut offers = self.inner.offers.iter();
+            offers.find_map(|offer| self.window.redeem(offer, &refused, wanted))
+        });
+        let offering = self.inner.offering;
+        redeemed.or_else(|| offering.then(|| self.window.draw(wanted).ok()).flatten())
+    }
+}

@@ -1,0 +1,109 @@
+//! The hot path: one `fetch_add`, and no lock.
+//!
+//! Each draw takes a ticket from a counter that only rises. A window is a span of tickets that
+//! stand for reserved values. Closing it moves the counter past its end, so:
+//!
+//! - a ticket below the `end` that a caller loaded was drawn before that window closed, and the
+//!   `origin` loaded in between is that window's, because the next one's is stored after the close;
+//! - the closer learns exactly how many were drawn, and no later draw can succeed;
+//! - a refused draw uses a ticket, never a value.
+
+use crate::sync::{AtomicU64, Ordering};
+
+/// Small enough that closing windows unused cannot wear out the ticket counter.
+pub(crate) const MAX_WINDOW: u64 = 1 << 16;
+
+/// On a cache line of its own, so that drawing does not slow others' loads of `end` and `origin`.
+#[repr(align(128))]
+struct Tickets(AtomicU64);
+
+pub(crate) struct Window {
+    end: AtomicU64,
+    /// The value that ticket zero would have, wrapping.
+    origin: AtomicU64,
+    step: u64,
+    tickets: Tickets,
+}
+
+/// `count` values from `first`, each one step above the last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Run {
+    pub(crate) first: u64,
+    pub(crate) count: u64,
+}
+
+/// A ticket that was past the end of the window that its caller saw.
+#[derive(Debug)]
+pub(crate) struct Refused(u64);
+
+/// One opening of the window.
+#[derive(Clone, Copy)]
+pub(crate) struct Offer {
+    first_ticket: u64,
+    count: u64,
+    origin: u64,
+}
+
+impl Window {
+    pub(crate) fn new(step: u64) -> Self {
+        Self {
+            end: AtomicU64::new(0),
+            origin: AtomicU64::new(0),
+            step,
+            tickets: Tickets(AtomicU64::new(0)),
+        }
+    }
+
+    /// Draws at least one value and at most `wanted`, which is from 1 to [`MAX_WINDOW`].
+    #[inline]
+    pub(crate) fn draw(&self, wanted: u64) -> Result<Run, Refused> {
+        let end = self.end.load(Ordering::Acquire);
+        let origin = self.origin.load(Ordering::Acquire);
+        let ticket = self.tickets.0.fetch_add(wanted, Ordering::Relaxed);
+        if ticket < end {
+            Ok(self.run(origin, ticket, end, wanted))
+        } else {
+            Err(Refused(ticket))
+        }
+    }
+
+    #[inline]
+    fn run(&self, origin: u64, ticket: u64, end: u64, wanted: u64) -> Run {
+        Run {
+            first: origin.wrapping_add(ticket.wrapping_mul(self.step)),
+            count: wanted.min(end - ticket),
+        }
+    }
+
+    /// The values of a refused draw whose ticket fell in `offer`, which opened during the call.
+    pub(crate) fn redeem(&self, offer: &Offer, refused: &Refused, wanted: u64) -> Option<Run> {
+        let tickets = offer.first_ticket..offer.first_ticket + offer.count;
+        let inside = tickets.contains(&refused.0);
+        inside.then(|| self.run(offer.origin, refused.0, tickets.end, wanted))
+    }
+
+    /// Offers `run`. The caller holds the supply's lock, and has closed the last offer.
+    pub(crate) fn open(&self, run: Run) -> Option<Offer> {
+        let first_ticket = self.tickets.0.load(Ordering::Relaxed);
+        // Stay shut on the way to a wrap, centuries off, so that no open window ever sees one.
+        if first_ticket > u64::MAX / 2 {
+            return None;
+        }
+        let offer = Offer {
+            first_ticket,
+            count: run.count.min(MAX_WINDOW),
+            origin: run.first.wrapping_sub(first_ticket.wrapping_mul(self.step)),
+        };
+        self.origin.store(offer.origin, Ordering::Release);
+        self.end
+            .store(first_ticket + offer.count, Ordering::Release);
+        Some(offer)
+    }
+
+    /// Ends `offer` for every thread, and returns how many of its values were drawn.
+    pub(crate) fn close(&self, offer: &Offer) -> u64 {
+        let next_ticket = self.tickets.0.fetch_add(offer.count, Ordering::Relaxed);
+        self.end.store(0, Ordering::Release);
+        (next_ticket - offer.first_ticket).min(offer.count)
+    }
+}

@@ -1,0 +1,88 @@
+//! A store in a directory.
+
+mod directory;
+mod names;
+
+use std::future::ready;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use directory::Directory;
+
+use super::workers::Workers;
+use super::{Durability, Store, StoreFuture, Swap};
+use crate::Result;
+use crate::fork::PerProcess;
+
+/// A store in a local directory, shared by any number of threads and processes on one host.
+///
+/// Each write is synced before it is acknowledged. Two hosts that each have their own directory
+/// know nothing of each other, and can issue the same ID.
+#[derive(Clone)]
+pub struct FileStore {
+    directory: Arc<Directory>,
+    workers: Arc<PerProcess<Workers>>,
+}
+
+impl FileStore {
+    /// Opens the store in `directory`, which is created if it is missing.
+    pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self {
+            directory: Arc::new(Directory::open(directory.as_ref())?),
+            workers: Arc::new(PerProcess::new(Workers::default())),
+        })
+    }
+
+    fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Directory) -> Result<T> + Send + 'static,
+    ) -> StoreFuture<'_, T> {
+        let directory = Arc::clone(&self.directory);
+        let workers = self.workers.get_or_make(Workers::default);
+        Box::pin(workers.run(move || work(&directory)))
+    }
+}
+
+impl std::fmt::Debug for FileStore {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.location())
+    }
+}
+
+impl Store for FileStore {
+    fn location(&self) -> String {
+        format!("file:{}", self.directory.path().display())
+    }
+
+    fn get<'a>(&'a self, key: &'a str, _: Instant) -> StoreFuture<'a, Option<String>> {
+        let key = key.to_owned();
+        self.run(move |directory| directory.get(&key))
+    }
+
+    fn list<'a>(&'a self, prefix: &'a str, _: Instant) -> StoreFuture<'a, Vec<(String, String)>> {
+        let prefix = prefix.to_owned();
+        self.run(move |directory| directory.list(&prefix))
+    }
+
+    fn compare_and_swap<'a>(
+        &'a self,
+        key: &'a str,
+        expected: Option<&'a str>,
+        new: &'a str,
+        deadline: Instant,
+    ) -> StoreFuture<'a, Swap> {
+        let (key, expected, new) = (key.to_owned(), expected.map(str::to_owned), new.to_owned());
+        self.run(move |directory| directory.swap(&key, expected.as_deref(), &new, deadline))
+    }
+
+    fn durability(&self, _: Instant) -> StoreFuture<'_, Durability> {
+        Box::pin(ready(Ok(Durability::Durable(
+            "every write is synced to disk".to_owned(),
+        ))))
+    }
+
+    fn is_local(&self) -> bool {
+        true
+    }
+}
