@@ -14,9 +14,8 @@ pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 pub(crate) enum Failure {
     Error(nivid::Error),
     Stdout(io::Error),
-    /// The command has already said what is wrong, and exits with this code.
-    #[allow(dead_code)]
-    Reported(u8),
+    /// The command has printed something that needs attention.
+    Finding,
 }
 
 impl Failure {
@@ -42,7 +41,7 @@ impl Failure {
                 log::line("error", &format!("cannot write to stdout: {error}"));
                 ExitCode::FAILURE
             }
-            Self::Reported(code) => ExitCode::from(code),
+            Self::Finding => ExitCode::FAILURE,
         }
     }
 }

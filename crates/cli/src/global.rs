@@ -25,7 +25,6 @@ pub(crate) struct Global {
 }
 
 impl Global {
-    #[allow(dead_code)]
     pub(crate) fn settings(&self) -> nivid::Result<Settings> {
         Settings::load(Overrides {
             config: self.config.as_deref(),

@@ -21,8 +21,9 @@ pub(crate) struct Lines {
 /// A line that is not blank, without the white space around it.
 pub(crate) struct Line<'a> {
     pub(crate) text: &'a str,
+    /// Counted from 1, blank lines included.
+    pub(crate) number: u64,
     source: &'a str,
-    number: u64,
 }
 
 impl Line<'_> {

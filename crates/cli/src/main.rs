@@ -3,13 +3,13 @@
 mod commands;
 mod failure;
 mod global;
-#[allow(dead_code)]
 mod input;
+mod issuing;
 mod layout_flags;
 mod log;
-#[allow(dead_code)]
 mod output;
 mod reading;
+mod signals;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -37,6 +37,7 @@ fn main() -> ExitCode {
     let outcome = cli.command.run(&cli.global, &mut out);
     // What a command wrote before it failed is still good.
     let flushed = out.flush().map_err(Into::into);
+    signals::exit_if_caught();
     match outcome.and(flushed) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),

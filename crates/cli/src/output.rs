@@ -1,8 +1,11 @@
 //! Buffered stdout.
 
+use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 
 use serde::Serialize;
+
+use crate::log::printable;
 
 /// What a pipe holds on Linux.
 const BUFFER_BYTES: usize = 64 * 1024;
@@ -13,6 +16,12 @@ pub(crate) struct Output(BufWriter<StdoutLock<'static>>);
 impl Output {
     pub(crate) fn stdout() -> Self {
         Self(BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock()))
+    }
+
+    /// Writes a line of a report for people. `value` may come from a store, so it is escaped.
+    pub(crate) fn row(&mut self, label: &str, value: impl Display) -> io::Result<()> {
+        let value = printable(&value.to_string()).replace('\n', "\\n");
+        writeln!(self.0, "{label:<11} {value}")
     }
 
     /// Writes `value` as one line of JSON.

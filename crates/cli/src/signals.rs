@@ -11,7 +11,7 @@ pub(crate) fn exit_if_caught() {}
 
 #[cfg(unix)]
 mod unix {
-    use std::sync::OnceLock;
+    use std::sync::{OnceLock, mpsc};
     use std::thread;
     use std::time::Duration;
 
@@ -26,18 +26,21 @@ mod unix {
 
     /// On a signal, calls `close`, which makes the command's next request fail.
     pub(crate) fn close_on_signal(close: impl FnOnce() + Send + 'static) {
+        let (installed, wait_until_installed) = mpsc::channel::<()>();
         // Without the thread or its handlers a signal is a crash, which is safe: the lease runs out.
         let _ = thread::Builder::new().spawn(move || {
-            let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else {
-                return;
-            };
-            if let Some(signal) = signals.forever().next() {
+            let signals = Signals::new([SIGINT, SIGTERM]);
+            drop(installed);
+            if let Ok(mut signals) = signals
+                && let Some(signal) = signals.forever().next()
+            {
                 CAUGHT.get_or_init(|| signal);
                 close();
                 thread::sleep(GRACE);
                 exit_if_caught();
             }
         });
+        let _ = wait_until_installed.recv();
     }
 
     /// Dies of the signal that was caught, if any, so that a calling shell stops too.

@@ -1,8 +1,13 @@
-//! What Nivid's front ends share: the settings, and named generators of any kind behind one call.
+//! What Nivid's front ends share: the settings, named generators of any kind behind one call, and
+//! the status of a store.
 
+mod generator;
 mod nearest;
 mod settings;
+mod status;
 mod store;
 
+pub use generator::{Batch, Generator};
 pub use settings::{GeneratorSettings, Kind, Overrides, Settings, SnowflakeSettings};
+pub use status::{GeneratorReport, HolderReport, Status, StoreReport};
 pub use store::StoreAddress;

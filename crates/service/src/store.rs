@@ -2,10 +2,11 @@
 //!
 //! The text may hold a password, so no error quotes more of it than its scheme.
 
-use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, fmt};
 
-use nivid::{Error, Result};
+use nivid::{Error, FileStore, Result, Store};
 
 use crate::settings::variable;
 
@@ -13,7 +14,6 @@ const HOW_TO_NAME: &str = "name a store with --store, NIVID_STORE, or `store` in
 
 /// Which store to use.
 #[derive(Clone)]
-#[allow(dead_code)]
 pub struct StoreAddress {
     directory: PathBuf,
     is_default: bool,
@@ -53,6 +53,40 @@ impl StoreAddress {
             directory: state.join("nivid"),
             is_default: true,
         })
+    }
+
+    /// Opens the store, and creates it if it is new.
+    pub fn open(&self) -> Result<Arc<dyn Store>> {
+        let is_new_default = self.is_default && !self.directory.exists();
+        let store = FileStore::open(&self.directory)?;
+        let directory = self.directory.display();
+        if self.is_default && variable("KUBERNETES_SERVICE_HOST").is_some() {
+            tracing::warn!(
+                "under Kubernetes every pod has its own default store ({directory}), \
+                 so pods can issue the same IDs; {HOW_TO_NAME}"
+            );
+        } else if is_new_default {
+            tracing::warn!(
+                "created the default store, {directory}. It makes IDs unique on this host only, \
+                 and for this user; to share one, {HOW_TO_NAME}"
+            );
+        }
+        Ok(Arc::new(store))
+    }
+
+    /// Opens the store, unless that would create it.
+    pub fn open_existing(&self) -> Result<Option<Arc<dyn Store>>> {
+        match self.directory.try_exists() {
+            Ok(false) => Ok(None),
+            _ => self.open().map(Some),
+        }
+    }
+}
+
+/// Without secrets.
+impl fmt::Display for StoreAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "file:{}", self.directory.display())
     }
 }
 

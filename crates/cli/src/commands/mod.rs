@@ -1,10 +1,15 @@
 //! The commands, a file each.
 
+mod backfill;
 mod completions;
 mod decode;
+mod forget;
+mod generate;
 mod layout;
 mod make;
+mod raise;
 mod range;
+mod status;
 
 use crate::failure::Outcome;
 use crate::global::Global;
@@ -12,20 +17,30 @@ use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    Gen(generate::Args),
     Decode(decode::Args),
     Make(make::Args),
+    Backfill(backfill::Args),
     Range(range::Args),
     Layout(layout::Args),
+    Status(status::Args),
+    Raise(raise::Args),
+    Forget(forget::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
         match self {
+            Self::Gen(args) => args.run(global, out),
             Self::Decode(args) => args.run(global, out),
             Self::Make(args) => args.run(global, out),
+            Self::Backfill(args) => args.run(global, out),
             Self::Range(args) => args.run(global, out),
             Self::Layout(args) => args.run(global, out),
+            Self::Status(args) => args.run(global, out),
+            Self::Raise(args) => args.run(global, out),
+            Self::Forget(args) => args.run(global, out),
             Self::Completions(args) => args.run(global, out),
         }
     }

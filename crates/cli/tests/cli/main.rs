@@ -1,8 +1,12 @@
 //! Tests that run the `nivid` binary.
 
+mod backfill;
+mod generate;
 mod layouts;
-#[allow(dead_code)]
+mod repair;
 mod sandbox;
+mod settings;
+mod status;
 #[cfg(unix)]
 mod transcripts;
 mod usage;

@@ -2,9 +2,11 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fs, thread};
 
+use nivid::{FileStore, Id, Layout};
 use tempfile::TempDir;
 
 /// An empty working directory, with the default store inside it.
@@ -24,6 +26,11 @@ impl Sandbox {
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
+    }
+
+    /// The default store, for a test that opens a generator through the library.
+    pub(crate) fn store(&self) -> FileStore {
+        FileStore::open(self.path("state/nivid")).unwrap()
     }
 
     pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
@@ -48,13 +55,23 @@ impl Sandbox {
         command
     }
 
+    pub(crate) fn start(&self, args: &[&str]) -> Child {
+        self.command(args).spawn().unwrap()
+    }
+
+    /// How many node IDs of the first generator are held.
+    pub(crate) fn holders(&self) -> usize {
+        let status = self.run(&["status", "--json"]).json();
+        status["generators"][0]["holders"].as_array().unwrap().len()
+    }
+
     pub(crate) fn run(&self, args: &[&str]) -> Run {
         self.pipe(args, "")
     }
 
     /// Runs `nivid` with `input` on its stdin.
     pub(crate) fn pipe(&self, args: &[&str], input: impl AsRef<[u8]>) -> Run {
-        let mut child = self.command(args).spawn().unwrap();
+        let mut child = self.start(args);
         let mut stdin = child.stdin.take().unwrap();
         let input = input.as_ref();
         thread::scope(|scope| {
@@ -97,6 +114,13 @@ impl Run {
         serde_json::from_str(self.ok()).unwrap()
     }
 
+    /// The stdout of a successful command, as an ID a line.
+    #[track_caller]
+    pub(crate) fn ids(&self) -> Vec<Id> {
+        let lines = self.ok().lines();
+        lines.map(|line| Id::new(line.parse().unwrap())).collect()
+    }
+
     /// Checks the exit code, and that stderr has each of `phrases`.
     #[track_caller]
     pub(crate) fn fails(&self, code: i32, phrases: &[&str]) {
@@ -105,4 +129,25 @@ impl Run {
             assert!(self.stderr.contains(phrase), "no {phrase:?} in {self:?}");
         }
     }
+}
+
+pub(crate) fn field(preset: &str, id: Id, name: &str) -> u64 {
+    let decoded = Layout::preset(preset).unwrap().decode(id).unwrap();
+    decoded.field(name).unwrap()
+}
+
+pub(crate) fn now_unix_ms() -> i64 {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap();
+    now.as_millis() as i64
+}
+
+/// Sends `signal`, and checks that the child dies of it.
+#[cfg(unix)]
+pub(crate) fn end_with_signal(mut child: Child, signal: i32) {
+    use std::os::unix::process::ExitStatusExt;
+
+    let kill = format!("kill -{signal} {}", child.id());
+    let sent = Command::new("sh").args(["-c", &kill]).status().unwrap();
+    assert!(sent.success());
+    assert_eq!(child.wait().unwrap().signal(), Some(signal));
 }

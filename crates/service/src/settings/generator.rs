@@ -1,6 +1,8 @@
 //! A `[generators.NAME]` table, and the generators that need none.
 
-use nivid::{Layout, Result};
+use std::collections::BTreeMap;
+
+use nivid::{Error, Layout, Result};
 
 use super::file::Entry;
 use super::snowflake::{self, SnowflakeSettings};
@@ -41,6 +43,24 @@ impl GeneratorSettings {
             name: name.to_owned(),
             kind: Kind::Snowflake(SnowflakeSettings::new(name, layout, store_id)),
         })
+    }
+
+    /// As much as a store's definition tells, for a generator that some other program set up.
+    pub(crate) fn stored(
+        name: &str,
+        definition: &BTreeMap<String, String>,
+        store_id: Option<&str>,
+    ) -> Result<Self> {
+        let kind = match definition.get("kind").map_or("", String::as_str) {
+            "snowflake" => Kind::Snowflake(SnowflakeSettings::stored(name, definition, store_id)?),
+            other => {
+                return Err(Error::invalid(format!(
+                    "the store gives it the kind {other:?}; use a version of nivid that has it"
+                )));
+            }
+        };
+        let name = name.to_owned();
+        Ok(Self { name, kind })
     }
 
     pub(super) fn built_in_names() -> Vec<String> {

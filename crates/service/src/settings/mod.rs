@@ -13,7 +13,7 @@ use nivid::{Error, ErrorKind, Result};
 use self::file::{Entry, SettingsFile};
 pub use self::generator::{GeneratorSettings, Kind};
 pub use self::snowflake::SnowflakeSettings;
-use crate::{StoreAddress, nearest};
+use crate::{StoreAddress, nearest, status};
 
 const DEFAULT_FILE: &str = "nivid.toml";
 const DEFAULT_GENERATOR: &str = "snowflake";
@@ -132,6 +132,19 @@ impl Settings {
             configured.find(|found| found.name() == name).cloned()
         };
         found.ok_or_else(|| self.unknown_generator(name))
+    }
+
+    /// The generator called `name`, or else what the store knows of one that a program opened
+    /// through the library. That is enough to repair its records, and not to issue.
+    pub fn generator_to_repair(&self, name: &str) -> Result<GeneratorSettings> {
+        self.generator(Some(name)).or_else(|unknown| {
+            let Some(store) = self.store()?.open_existing()? else {
+                return Err(unknown);
+            };
+            let definitions = status::inspect(&store)?.definitions;
+            let definition = definitions.get(name).ok_or(unknown)?;
+            GeneratorSettings::stored(name, definition, self.store_id())
+        })
     }
 
     fn names(&self) -> Vec<String> {

@@ -1,0 +1,62 @@
+use std::io::{self, Write};
+
+use nivid_service::{GeneratorReport, Status, StoreReport};
+
+use crate::failure::{Failure, Outcome};
+use crate::global::Global;
+use crate::output::Output;
+
+/// Show the store, and each generator's holders and headroom
+///
+/// It writes nothing, and exits 1 if something needs attention.
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+impl Args {
+    pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
+        let status = Status::read(&global.settings()?)?;
+        if global.json {
+            out.json_line(&status)?;
+        } else {
+            write_store(&status.store, out)?;
+            for generator in &status.generators {
+                write_generator(generator, out)?;
+            }
+            if !status.findings.is_empty() {
+                writeln!(out)?;
+            }
+            for finding in &status.findings {
+                out.row("Finding", finding)?;
+            }
+        }
+        if status.findings.is_empty() {
+            Ok(())
+        } else {
+            Err(Failure::Finding)
+        }
+    }
+}
+
+fn write_store(store: &StoreReport, out: &mut Output) -> io::Result<()> {
+    out.row("Store", &store.location)?;
+    out.row("Store ID", store.id.as_deref().unwrap_or("none yet"))?;
+    let reason = &store.durability_reason;
+    out.row("Durability", format_args!("{}: {reason}", store.durability))?;
+    if let Some(skew_ms) = store.skew_ms {
+        out.row("Clock", format_args!("{skew_ms:+} ms from the store's"))?;
+    }
+    Ok(())
+}
+
+fn write_generator(generator: &GeneratorReport, out: &mut Output) -> io::Result<()> {
+    writeln!(out)?;
+    out.row("Generator", &generator.name)?;
+    out.row("Layout", &generator.layout)?;
+    out.row("End", &generator.end)?;
+    if let Some(floor) = &generator.floor {
+        out.row("Floor", floor)?;
+    }
+    let (free, all) = (generator.free_nodes, generator.nodes);
+    out.row("Node IDs", format_args!("{free} of {all} free"))?;
+    (generator.holders.iter()).try_for_each(|holder| out.row("Holder", holder))
+}

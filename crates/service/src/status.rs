@@ -1,0 +1,213 @@
+//! What a store and its generators look like now.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use nivid::admin::{self, Holder, StoreStatus};
+use nivid::store::Durability;
+use nivid::time::format_time;
+use nivid::{ErrorKind, MemoryStore, Result, Store};
+use serde::Serialize;
+
+use crate::{GeneratorSettings, Kind, Settings};
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A store, its generators, and what needs attention. It serializes as `nivid status --json`.
+///
+/// Its text comes from the store: escape it before showing it.
+#[derive(Debug, Serialize)]
+pub struct Status {
+    /// The store itself.
+    pub store: StoreReport,
+    /// The generators in the settings, then any others that the store knows.
+    pub generators: Vec<GeneratorReport>,
+    /// What needs attention, each with its remedy.
+    pub findings: Vec<String>,
+}
+
+/// A store.
+#[derive(Debug, Serialize)]
+pub struct StoreReport {
+    /// Where it is, without secrets.
+    pub location: String,
+    /// Its random ID; `None` until a generator has used it.
+    pub id: Option<String>,
+    /// `durable`, `volatile` or `unknown`.
+    pub durability: &'static str,
+    /// How the durability is known.
+    pub durability_reason: String,
+    /// How far this host's clock is ahead of the store's, if the store has one.
+    pub skew_ms: Option<i64>,
+}
+
+/// A generator's holders and headroom.
+#[derive(Debug, Serialize)]
+pub struct GeneratorReport {
+    /// The generator's name.
+    pub name: String,
+    /// Its kind, as the settings spell it.
+    pub kind: &'static str,
+    /// A preset's name, or the fields.
+    pub layout: String,
+    /// How many node IDs it may choose from.
+    pub nodes: u64,
+    /// How many of those could be claimed now.
+    pub free_nodes: u64,
+    /// The time that `raise` keeps new IDs at or above.
+    pub floor: Option<String>,
+    /// When the layout runs out.
+    pub end: String,
+    /// Who holds a node ID of its pool.
+    pub holders: Vec<HolderReport>,
+}
+
+/// A process with a reservation.
+#[derive(Debug, Serialize)]
+pub struct HolderReport {
+    /// The name that it opened.
+    pub generator: String,
+    /// Its node ID.
+    pub node: Option<u64>,
+    /// Its host's name.
+    pub host: String,
+    /// Its process ID.
+    pub pid: u32,
+    /// When its reservation ends unless it is renewed.
+    pub until: Option<String>,
+}
+
+impl Status {
+    /// Reads the store that `settings` name. It neither creates it nor writes to it.
+    pub fn read(settings: &Settings) -> Result<Self> {
+        let address = settings.store()?;
+        let (store, found) = match address.open_existing()? {
+            Some(store) => (Arc::clone(&store), inspect(&store)?),
+            None => {
+                let empty: Arc<dyn Store> = Arc::new(MemoryStore::new());
+                let mut found = inspect(&empty)?;
+                found.location = address.to_string();
+                found.durability = Durability::Unknown("the store does not exist yet".to_owned());
+                (empty, found)
+            }
+        };
+        let mut status = Self {
+            store: StoreReport::from(&found),
+            generators: Vec::new(),
+            findings: Vec::new(),
+        };
+        if let Some(wanted) = settings.store_id()
+            && found.store_id.as_deref() != Some(wanted)
+        {
+            // Its generators are not ours, whatever their names.
+            status.findings.push(format!(
+                "wrong-store: store_id is {wanted:?}, which is not this store's ID; \
+                 name the right store, or restore it and run `nivid raise`"
+            ));
+            return Ok(status);
+        }
+        if let Durability::Volatile(why) = &found.durability {
+            let finding = format!("the store can lose what it acknowledged: {why}");
+            status.findings.push(finding);
+        }
+
+        let configured = settings.generators();
+        for generator in configured {
+            status.add(generator.name(), Ok(generator.clone()), &store)?;
+        }
+        for (name, definition) in &found.definitions {
+            if configured.iter().all(|generator| generator.name() != name) {
+                let stored = GeneratorSettings::stored(name, definition, settings.store_id());
+                status.add(name, stored, &store)?;
+            }
+        }
+        Ok(status)
+    }
+
+    /// One generator's trouble is a finding, so that it does not hide the others.
+    fn add(
+        &mut self,
+        name: &str,
+        generator: Result<GeneratorSettings>,
+        store: &Arc<dyn Store>,
+    ) -> Result<()> {
+        let findings = match generator.and_then(|generator| report(&generator, store)) {
+            Ok((report, findings)) => {
+                self.generators.push(report);
+                findings
+            }
+            Err(error) if error.kind() == ErrorKind::StoreUnavailable => return Err(error),
+            Err(error) => vec![error.to_string()],
+        };
+        let named = findings.iter().map(|finding| format!("{name}: {finding}"));
+        self.findings.extend(named);
+        Ok(())
+    }
+}
+
+pub(crate) fn inspect(store: &Arc<dyn Store>) -> Result<StoreStatus> {
+    admin::inspect(Arc::clone(store), TIMEOUT)
+}
+
+fn report(
+    generator: &GeneratorSettings,
+    store: &Arc<dyn Store>,
+) -> Result<(GeneratorReport, Vec<String>)> {
+    let Kind::Snowflake(snowflake) = generator.kind();
+    let pool = snowflake.builder().admin(Arc::clone(store))?.status()?;
+    let report = GeneratorReport {
+        name: generator.name().to_owned(),
+        kind: "snowflake",
+        layout: snowflake.layout().name().to_owned(),
+        nodes: pool.nodes,
+        free_nodes: pool.free_nodes,
+        floor: pool.floor_unix_ms.map(format_time),
+        end: format_time(pool.end_unix_ms),
+        holders: pool.holders.into_iter().map(Into::into).collect(),
+    };
+    Ok((report, pool.findings))
+}
+
+impl From<&StoreStatus> for StoreReport {
+    fn from(found: &StoreStatus) -> Self {
+        let (durability, reason) = match &found.durability {
+            Durability::Durable(reason) => ("durable", reason.as_str()),
+            Durability::Volatile(reason) => ("volatile", reason.as_str()),
+            Durability::Unknown(reason) => ("unknown", reason.as_str()),
+            _ => ("unknown", "this version cannot tell"),
+        };
+        Self {
+            location: found.location.clone(),
+            id: found.store_id.clone(),
+            durability,
+            durability_reason: reason.to_owned(),
+            skew_ms: found.skew_ms,
+        }
+    }
+}
+
+impl From<Holder> for HolderReport {
+    fn from(holder: Holder) -> Self {
+        Self {
+            generator: holder.generator,
+            node: holder.node,
+            host: holder.host,
+            pid: holder.pid,
+            until: holder.until_unix_ms.map(format_time),
+        }
+    }
+}
+
+impl fmt::Display for HolderReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(node) = self.node {
+            write!(f, "node {node}: ")?;
+        }
+        write!(f, "{} on {}, pid {}", self.generator, self.host, self.pid)?;
+        match &self.until {
+            Some(until) => write!(f, ", until {until}"),
+            None => Ok(()),
+        }
+    }
+}
