@@ -1,0 +1,46 @@
+//! Child processes, and the files that they work in.
+
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+pub const CHILD_FLAG: &str = "--child";
+
+/// A directory beside the executable, since `/tmp` may be in memory, where syncing is free.
+pub fn scratch() -> Result<TempDir> {
+    Ok(TempDir::with_prefix_in("scratch-", beside_this("")?)?)
+}
+
+/// The release build of `nivid`, without the caller's settings, on a store in `directory`.
+pub fn nivid(directory: &TempDir) -> Result<Command> {
+    let binary = beside_this("nivid")?;
+    ensure!(binary.is_file(), "no {binary:?}; run scripts/bench");
+    let mut command = Command::new(binary);
+    command.env_clear().current_dir(directory);
+    command.args(["--store", "./store"]);
+    Ok(command)
+}
+
+/// A fresh process that runs the `child` function of `section`.
+pub fn child(section: &str, arguments: &[&str]) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args([CHILD_FLAG, section]).args(arguments);
+    command.stdout(Stdio::piped());
+    Ok(command)
+}
+
+/// Waits for `child`, and reads the `N` numbers that it printed.
+pub fn numbers_from<const N: usize>(child: Child) -> Result<[f64; N]> {
+    let output = child.wait_with_output()?;
+    ensure!(output.status.success(), "a child ended: {}", output.status);
+    let text = String::from_utf8(output.stdout)?;
+    let numbers: Result<Vec<f64>, _> = text.split_whitespace().map(str::parse).collect();
+    let numbers = numbers.ok().and_then(|numbers| numbers.try_into().ok());
+    numbers.with_context(|| format!("a child printed {text:?}, not {N} numbers"))
+}
+
+fn beside_this(name: &str) -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.with_file_name(name))
+}

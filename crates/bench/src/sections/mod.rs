@@ -1,0 +1,30 @@
+//! The parts of the benchmark, a module each.
+
+mod calls;
+mod cli;
+mod flat_out;
+mod idle;
+mod restart;
+
+use anyhow::Result;
+
+use crate::report::Report;
+
+/// `calls` comes late, because it leaves ferroid's ticker running.
+pub const SECTIONS: &[Section] = &[
+    flat_out::SECTION,
+    idle::SECTION,
+    cli::SECTION,
+    restart::SECTION,
+    calls::SECTION,
+];
+
+type ChildMain = fn(&[&str]) -> Result<()>;
+
+pub struct Section {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub run: fn(&mut Report) -> Result<()>,
+    /// What a process made by [`crate::process::child`] runs.
+    pub child: Option<ChildMain>,
+}

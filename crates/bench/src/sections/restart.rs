@@ -1,0 +1,145 @@
+//! How many IDs come a second time after a restart with the clock set back.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result, bail, ensure};
+use nivid::{ClockMode, Node};
+
+use super::Section;
+use crate::report::{Figure, Report, Target};
+use crate::{peers, process};
+
+pub const SECTION: Section = Section {
+    name: "restart",
+    about: "IDs repeated after a restart with the clock set back 5 s",
+    run,
+    child: Some(child),
+};
+
+const STEP_SECONDS: u64 = 5;
+/// The second run lives through part of the first one's time again.
+const FIRST_RUN_MS: u64 = STEP_SECONDS * 1000 + 500;
+const SECOND_RUN_MS: u64 = 2000;
+/// Within the 256 IDs in 10 ms that Sonyflake allows.
+const IDS_PER_MS: usize = 20;
+
+const CRASHED: &str = "Nivid, automatic node, crash";
+const PINNED: &str = "Nivid, pinned node, clean exit";
+
+struct Outcome {
+    repeated: usize,
+    issued: usize,
+    first_id_after: Duration,
+}
+
+fn run(report: &mut Report) -> Result<()> {
+    let library = libfaketime()?;
+    let names = [CRASHED, PINNED].into_iter().chain(peers::NAMES);
+    let outcomes: Vec<_> = thread::scope(|scope| {
+        let library = &library;
+        let start = |name| (name, scope.spawn(move || experiment(name, library)));
+        let running: Vec<_> = names.map(start).collect();
+        let ended = running.into_iter().map(|(name, run)| (name, run.join()));
+        ended.collect()
+    });
+    for (name, outcome) in outcomes {
+        let outcome = outcome.expect("an experiment panicked").context(name)?;
+        let value = 100.0 * outcome.repeated as f64 / outcome.issued as f64;
+        if peers::NAMES.contains(&name) {
+            report.peers("%", &[Figure { name, value }]);
+        } else {
+            report.absolute(name, "%", value, Target::AtMost(0.0));
+        }
+        let (repeated, issued, after) = (outcome.repeated, outcome.issued, outcome.first_id_after);
+        report.note(&format!(
+            "{:49}{repeated} of {issued}; the first after {} ms",
+            "",
+            after.as_millis()
+        ));
+    }
+    Ok(())
+}
+
+fn experiment(name: &str, libfaketime: &Path) -> Result<Outcome> {
+    let store = process::scratch()?;
+    let run = |run_ms: u64, set_back: u64| -> Result<(Vec<u64>, Duration)> {
+        let mut command = process::child(SECTION.name, &[name, &run_ms.to_string()])?;
+        if set_back > 0 {
+            command
+                .env("LD_PRELOAD", libfaketime)
+                .env("FAKETIME_DONT_FAKE_MONOTONIC", "1")
+                .env("FAKETIME", format!("-{set_back}"));
+        }
+        let output = command.current_dir(&store).spawn()?.wait_with_output()?;
+        ensure!(output.status.success(), "a run ended: {}", output.status);
+        let text = String::from_utf8(output.stdout)?;
+        let numbers: Vec<u64> = text.lines().map(str::parse).collect::<Result<_, _>>()?;
+        let [ref ids @ .., first_id_after_us, its_time] = numbers[..] else {
+            bail!("a run printed nothing");
+        };
+        ensure!(
+            unix_seconds()? >= its_time + set_back,
+            "the clock was not set back"
+        );
+        Ok((ids.to_vec(), Duration::from_micros(first_id_after_us)))
+    };
+    let (before, _) = run(FIRST_RUN_MS, 0)?;
+    let (after, first_id_after) = run(SECOND_RUN_MS, STEP_SECONDS)?;
+    let mut seen: HashSet<u64> = before.into_iter().collect();
+    Ok(Outcome {
+        repeated: after.iter().filter(|id| !seen.insert(**id)).count(),
+        issued: after.len(),
+        first_id_after,
+    })
+}
+
+/// Prints the IDs of one run, then how long the first took, then its idea of the time.
+fn child(arguments: &[&str]) -> Result<()> {
+    let &[name, run_ms] = arguments else {
+        bail!("unknown arguments {arguments:?}");
+    };
+    let (started, length) = (Instant::now(), Duration::from_millis(run_ms.parse()?));
+    let mut next = source(name)?;
+    let mut numbers = vec![next()?];
+    let first_id_after = started.elapsed();
+    while started.elapsed() < first_id_after + length {
+        for _ in 0..IDS_PER_MS {
+            numbers.push(next()?);
+        }
+        thread::sleep(Duration::from_millis(1));
+    }
+    numbers.extend([first_id_after.as_micros() as u64, unix_seconds()?]);
+    let lines: Vec<String> = numbers.iter().map(u64::to_string).collect();
+    println!("{}", lines.join("\n"));
+    if name == CRASHED {
+        // Runs no destructor, so nothing is given back.
+        std::process::exit(0);
+    }
+    Ok(())
+}
+
+fn source(name: &str) -> Result<peers::Source> {
+    let node = match name {
+        CRASHED => Node::Auto,
+        PINNED => Node::Pinned(peers::NODE.into()),
+        peer => return peers::by_name(peer),
+    };
+    let ids = peers::nivid(peers::builder(ClockMode::Exact).node(node), "store")?;
+    Ok(Box::new(move || Ok(ids.next_id()?.as_u64())))
+}
+
+fn unix_seconds() -> Result<u64> {
+    Ok(SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs())
+}
+
+fn libfaketime() -> Result<PathBuf> {
+    let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
+    [&multiarch, "/usr/lib64", "/usr/lib", "/usr/local/lib"]
+        .iter()
+        .map(|directory| Path::new(directory).join("faketime/libfaketimeMT.so.1"))
+        .find(|path| path.is_file())
+        .context("libfaketime is missing; install the package of that name")
+}
