@@ -26,12 +26,9 @@ mod unix {
 
     /// On a signal, calls `close`, which makes the command's next request fail.
     pub(crate) fn close_on_signal(close: impl FnOnce() + Send + 'static) {
-        let (installed, wait_until_installed) = mpsc::channel::<()>();
-        // Without the thread or its handlers a signal is a crash, which is safe: the lease runs out.
-        let _ = thread::Builder::new().spawn(move || {
-            let signals = Signals::new([SIGINT, SIGTERM]);
-            drop(installed);
-            if let Ok(mut signals) = signals
+        let (sender, receiver) = mpsc::channel::<Signals>();
+        let listener = thread::Builder::new().spawn(move || {
+            if let Ok(mut signals) = receiver.recv()
                 && let Some(signal) = signals.forever().next()
             {
                 CAUGHT.get_or_init(|| signal);
@@ -40,7 +37,10 @@ mod unix {
                 exit_if_caught();
             }
         });
-        let _ = wait_until_installed.recv();
+        // Without the thread or the handlers a signal is a crash, which is safe: the lease runs out.
+        if let Ok(signals) = listener.and_then(|_| Signals::new([SIGINT, SIGTERM])) {
+            let _ = sender.send(signals);
+        }
     }
 
     /// Dies of the signal that was caught, if any, so that a calling shell stops too.

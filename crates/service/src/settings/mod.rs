@@ -8,7 +8,7 @@ mod variables;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use nivid::{Error, ErrorKind, Result};
+use nivid::{Error, ErrorKind, Layout, Result};
 
 use self::file::{Entry, SettingsFile};
 pub use self::generator::{GeneratorSettings, Kind};
@@ -164,6 +164,12 @@ impl Settings {
     }
 
     fn unknown_generator(&self, name: &str) -> Error {
+        if Layout::preset(name).is_ok_and(|layout| !layout.can_issue()) {
+            let message = format!(
+                "{name} is a layout that does not issue IDs; use it with --layout in decode, make or range"
+            );
+            return Error::new(ErrorKind::UnknownGenerator, message);
+        }
         let message = format!(
             "no generator is called {name:?} (to add it, write [generators.{name}] in {}); {}",
             self.file_name(),
