@@ -36,7 +36,7 @@ pub struct Backfill {
     claim: Option<Claim>,
     stock: Stock,
     sequencer: Sequencer,
-    last_row_us: i64,
+    last_row_us: Option<i64>,
     /// The wall clock when it was last read, which is only when a row is later.
     wall_us: i64,
 }
@@ -59,7 +59,7 @@ impl Backfill {
             owner: ForkGuard::new(),
             claim: None,
             stock: Stock::default(),
-            last_row_us: i64::MIN,
+            last_row_us: None,
         })
     }
 
@@ -69,7 +69,7 @@ impl Backfill {
         self.owner.check("the backfill")?;
         let shard_bits = self.plan.shard_bits(key)?;
         let row_us = unix_ms.saturating_mul(1000);
-        if row_us != self.last_row_us {
+        if Some(row_us) != self.last_row_us {
             self.plan.layout.tick_at(unix_ms)?;
             self.check_row(row_us)?;
         }
@@ -82,7 +82,7 @@ impl Backfill {
                 Err(Stall::Ahead(_) | Stall::BelowFloor(_)) => return Err(self.overfull(row_us)),
             }
         }
-        self.last_row_us = row_us;
+        self.last_row_us = Some(row_us);
         Ok(Id::new(
             self.sequencer.encode(self.stock.take(1).start) | shard_bits,
         ))
@@ -99,11 +99,11 @@ impl Backfill {
     }
 
     fn check_row(&mut self, row_us: i64) -> Result<()> {
-        if row_us < self.last_row_us {
+        if let Some(last_us) = self.last_row_us.filter(|last_us| row_us < *last_us) {
             return Err(Error::invalid(format!(
                 "{} comes after {}; sort the rows by time",
                 show(row_us),
-                show(self.last_row_us)
+                show(last_us)
             )));
         }
         if row_us > self.wall_us {

@@ -81,7 +81,8 @@ impl Plan {
     pub(super) fn claimant(&self, backfill: bool) -> Claimant {
         Claimant {
             generator: self.name().to_owned(),
-            lease: self.lease,
+            // Renewals are at least a tick apart, and the holder must count as alive between them.
+            lease: self.lease.max(self.layout.tick() * 2),
             backfill,
         }
     }
