@@ -1,7 +1,18 @@
 //! The stores of the library.
 
+#[path = "../support/mod.rs"]
+mod support;
+
+mod damage;
+#[cfg(unix)]
+mod disk;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
 use nivid::testing::check_store;
-use nivid::{FileStore, MemoryStore};
+use nivid::{FileStore, Id, MemoryStore, Node, Result, Snowflake, SnowflakeBuilder};
 
 #[test]
 fn the_memory_store_conforms() {
@@ -13,4 +24,26 @@ fn the_memory_store_conforms() {
 fn the_file_store_conforms() {
     let directory = tempfile::tempdir().unwrap();
     check_store(|| FileStore::open(directory.path()).unwrap());
+}
+
+fn pinned() -> SnowflakeBuilder {
+    Snowflake::builder("orders").node(Node::Pinned(7))
+}
+
+/// Opens the store and the generator, takes one ID and closes.
+fn run_once(settings: SnowflakeBuilder, directory: &Path) -> Result<Id> {
+    let ids = settings.open(FileStore::open(directory)?)?;
+    let id = ids.next_id()?;
+    ids.close().map(|()| id)
+}
+
+/// The files with this extension, and what they hold.
+fn files(directory: &Path, extension: &str) -> BTreeMap<PathBuf, Vec<u8>> {
+    let paths = fs::read_dir(directory)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .map(|path| (path.clone(), fs::read(path).unwrap()))
+        .collect()
 }

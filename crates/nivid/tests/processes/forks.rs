@@ -1,0 +1,163 @@
+//! A generator that `fork` has copied.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
+
+use nivid::ErrorKind::{Closed, Forked};
+use nivid::{FileStore, MemoryStore, Node, Snowflake};
+
+use crate::node_of;
+use crate::subject::{self, KINDS, Subject};
+use crate::support::child::{fork, isolated};
+use crate::support::{assert_rising, assert_unique, refused};
+
+fn open(settings: &str, directory: &Path) -> Box<dyn Subject> {
+    subject::open(settings, FileStore::open(directory).unwrap()).unwrap()
+}
+
+#[test]
+fn parent_children_and_grandchildren_issue_disjoint_ids() {
+    isolated(|directory| {
+        for kind in KINDS {
+            let ids = open(kind, directory);
+            let take = || ids.take(5_000).unwrap();
+            let mut own = take();
+            let busy_child = fork(|| {
+                let (before, grandchild) = (take(), fork(take));
+                [before, take(), grandchild.join()].concat()
+            });
+            let idle_child = fork(|| fork(take).join());
+            own.extend(take());
+            let theirs = [busy_child.join(), idle_child.join()].concat();
+            own.extend(take());
+            assert_rising(&own);
+            assert_eq!(theirs.len(), 20_000);
+            assert!(theirs.iter().all(|id| node_of(id) != node_of(&own[0])));
+            assert_unique([own, theirs].concat());
+        }
+    });
+}
+
+#[test]
+fn a_child_gives_back_its_own_node_id_and_never_its_parents() {
+    isolated(|directory| {
+        let admin = Snowflake::builder("orders")
+            .admin(FileStore::open(directory).unwrap())
+            .unwrap();
+        let mut held = Some(open("snowflake lease=600000", directory));
+        let holders = admin.status().unwrap().holders;
+        assert_eq!(holders[0].pid, std::process::id());
+        for (issues, closes) in [(false, false), (false, true), (true, true)] {
+            let child = fork(|| {
+                let ids = held.take().unwrap();
+                let issued = ids.take(issues.into()).unwrap();
+                if closes {
+                    ids.close().unwrap();
+                }
+                issued
+            });
+            assert_eq!(child.join().len(), usize::from(issues));
+            assert_eq!(admin.status().unwrap().holders, holders);
+        }
+        assert_eq!(
+            Some(node_of(&held.unwrap().take(1).unwrap()[0])),
+            holders[0].node
+        );
+    });
+}
+
+#[test]
+fn a_fork_amid_issuing_renewing_and_opening_threads_inherits_no_lock() {
+    isolated(|directory| {
+        let (ids, done) = (
+            open("snowflake lease=10", directory),
+            AtomicBool::new(false),
+        );
+        let until_done = |work: &dyn Fn() -> Vec<String>| {
+            let rounds = std::iter::repeat_with(work).take_while(|_| !done.load(Relaxed));
+            rounds.take(200_000).flatten().collect::<Vec<_>>()
+        };
+        let reader = FileStore::open(directory).unwrap();
+        thread::scope(|scope| {
+            let threads = [
+                scope.spawn(|| until_done(&|| ids.take(1).unwrap())),
+                scope.spawn(|| until_done(&|| open("snowflake", directory).take(1).unwrap())),
+                scope.spawn(|| {
+                    until_done(&|| {
+                        nivid::admin::inspect(reader.clone(), crate::support::PATIENCE).unwrap();
+                        Vec::new()
+                    })
+                }),
+            ];
+            let children: Vec<_> = (0..40).map(|_| fork(|| ids.take(100).unwrap())).collect();
+            done.store(true, Relaxed);
+            let theirs: Vec<_> = children
+                .into_iter()
+                .flat_map(|child| child.join())
+                .collect();
+            assert_eq!(theirs.len(), 4_000);
+            assert_unique(
+                threads
+                    .into_iter()
+                    .flat_map(|thread| thread.join().unwrap())
+                    .chain(theirs),
+            );
+        });
+    });
+}
+
+#[test]
+fn a_child_cannot_share_a_pinned_node_id_with_its_parent() {
+    isolated(|directory| {
+        let ids = open("snowflake node=7", directory);
+        let said = fork(|| vec![ids.take(1).unwrap_err().to_string()])
+            .join()
+            .concat();
+        assert!(
+            said.starts_with("node-in-use") && said.contains(&std::process::id().to_string()),
+            "{said}"
+        );
+    });
+}
+
+#[test]
+fn a_closed_generator_stays_closed_in_a_child() {
+    isolated(|directory| {
+        let ids = open("snowflake", directory);
+        ids.close().unwrap();
+        fork(|| vec![refused(ids.take(1), Closed, &[]).to_string()]).join();
+    });
+}
+
+#[test]
+fn a_memory_store_and_a_backfill_give_forked_in_a_child() {
+    isolated(|directory| {
+        let store = MemoryStore::new();
+        let ids = subject::open("snowflake", store.clone()).unwrap();
+        let pinned = Snowflake::builder("orders").node(Node::Pinned(7));
+        let mut rows = pinned
+            .backfill(FileStore::open(directory).unwrap())
+            .unwrap();
+        let row_ms = 1_500_000_000_000;
+        let (before, first_row) = (ids.take(1).unwrap(), rows.id_at(row_ms, None).unwrap());
+        let child = fork(|| {
+            for _ in 0..2 {
+                refused(ids.take(1), Forked, &["open it again"]);
+            }
+            refused(
+                subject::open("snowflake", store.clone()).map(drop),
+                Forked,
+                &[],
+            );
+            refused(rows.id_at(row_ms, None), Forked, &[]);
+            subject::open("snowflake", MemoryStore::new())
+                .unwrap()
+                .take(1)
+                .unwrap()
+        });
+        assert_eq!(child.join().len(), 1);
+        assert_rising(&[before, ids.take(1).unwrap()]);
+        assert!(rows.id_at(row_ms, None).unwrap() > first_row);
+    });
+}

@@ -1,0 +1,125 @@
+//! A store that is down, loses replies, or goes backwards.
+
+use nivid::ErrorKind::{Closed, StoreUnavailable, StoreWentBack};
+
+use crate::support::logs::assert_logged;
+use crate::support::store::Connection;
+use crate::support::{assert_rising, assert_unique, refused};
+use crate::*;
+
+const OUTAGES: [Connection; 3] = [
+    Connection::Refused,
+    Connection::Silent,
+    Connection::LosesAcknowledgements,
+];
+
+#[test]
+fn an_outage_is_felt_only_at_the_end_of_the_range_and_heals_by_itself() {
+    for outage in OUTAGES {
+        let world = World::new();
+        let run = start(&world, orders()).unwrap();
+        let node = run.node();
+        run.process.store.set(outage);
+        let mut issued = run.trickle(50, LEASE / 50);
+        world.pass(ms(1));
+        let (result, waited) = world.timed(|| run.next());
+        assert!(
+            refused(result, StoreUnavailable, &[])
+                .retry_after()
+                .is_some()
+        );
+        assert!(waited <= TIMEOUT, "{outage:?}: {waited:?}");
+        let health = run.ids.health();
+        assert!(!health.can_issue && health.trouble.is_some(), "{health:?}");
+
+        run.process.store.set(Connection::Up);
+        world.pass(TIMEOUT + ms(1_000));
+        issued.push(run.ids.try_next().unwrap());
+        assert_rising(&issued);
+        assert_eq!(run.node(), node);
+        assert!(run.ids.health().trouble.is_none());
+    }
+}
+
+#[test]
+fn opening_on_a_store_that_is_down_fails_within_the_timeout() {
+    for outage in [Connection::Refused, Connection::Silent] {
+        let world = World::new();
+        let process = world.process();
+        process.store.set(outage);
+        refused(start_in(process, orders()), StoreUnavailable, &[]);
+        assert!(world.elapsed() <= TIMEOUT);
+    }
+}
+
+#[test]
+fn a_claim_whose_acknowledgements_are_lost_issues_nothing_and_leaks_nothing() {
+    let world = World::new();
+    start(&world, orders()).unwrap().close().unwrap();
+    let records = world.store.snapshot().len();
+    let process = world.process();
+    process.store.set(Connection::LosesAcknowledgements);
+    refused(start_in(process, orders()), StoreUnavailable, &[]);
+    assert_eq!(world.store.snapshot().len(), records);
+}
+
+#[test]
+fn close_reports_a_failed_give_back_and_still_closes() {
+    let world = World::new();
+    let run = start(&world, orders()).unwrap();
+    run.process.store.set(Connection::Silent);
+    refused(run.close(), StoreUnavailable, &["not given back"]);
+    assert!(world.elapsed() <= TIMEOUT);
+    refused(run.next(), Closed, &[]);
+}
+
+#[test]
+fn a_holder_writes_its_ceiling_back_after_a_restore_or_a_flush() {
+    for flush in [false, true] {
+        let world = World::new();
+        let run = start(&world, pinned(7)).unwrap();
+        let backup = if flush {
+            Vec::new()
+        } else {
+            world.store.snapshot()
+        };
+        let mut issued = run.trickle(20, ms(1_000));
+        world.store.restore(&backup);
+        issued.extend(run.trickle(20, ms(100)));
+        assert_eq!(run.ids.health().store_alarms, 1);
+        assert_logged(&["ERROR", "lost writes"]);
+
+        drop(run);
+        issued.push(
+            start_with_clock_off(&world, -5_000, pinned(7))
+                .unwrap()
+                .id(),
+        );
+        assert_rising(&issued);
+    }
+}
+
+#[test]
+fn a_holder_yields_to_a_process_that_claimed_its_range_after_a_flush() {
+    let world = World::new();
+    let first = start(&world, orders()).unwrap();
+    let node = first.node();
+    world.store.restore(&[]);
+    let second = start(&world, pinned(node)).unwrap();
+    world.pass(LEASE / 2);
+    assert_eq!(first.ids.health().store_alarms, 1);
+    assert_unique([first.take(10_000), second.take(10_000)].concat());
+}
+
+#[test]
+fn a_running_process_never_recreates_an_emptied_store() {
+    let world = World::new();
+    let run = start(&world, orders()).unwrap();
+    world.store.restore(&[]);
+    refused(
+        start_in(Rc::clone(&run.process), orders()),
+        StoreWentBack,
+        &["nivid raise"],
+    );
+    assert_eq!(world.store.snapshot(), []);
+}

@@ -1,0 +1,140 @@
+//! A memory store that acts as a remote one: it can have a clock, fail, and be restored.
+
+use std::future::{pending, ready};
+use std::sync::{Arc, Mutex};
+use std::time::{Instant, SystemTime};
+
+use futures_lite::future::block_on;
+use nivid::store::{Durability, StoreFuture, Swap};
+use nivid::testing::Host;
+use nivid::{Error, ErrorKind, MemoryStore, Store};
+
+use super::ms;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Connection {
+    #[default]
+    Up,
+    /// Every call fails at once.
+    Refused,
+    /// No call is ever answered.
+    Silent,
+    /// Writes land, but are reported as failed.
+    LosesAcknowledgements,
+}
+
+/// Clones share a connection; [`connect`](Self::connect) makes another.
+#[derive(Clone)]
+pub(crate) struct TestStore {
+    location: String,
+    records: Arc<Mutex<MemoryStore>>,
+    clock: Option<Arc<dyn Host>>,
+    connection: Arc<Mutex<Connection>>,
+}
+
+pub(crate) type Snapshot = Vec<(String, String)>;
+
+impl TestStore {
+    pub(crate) fn new(clock: Option<Arc<dyn Host>>) -> Self {
+        let records = MemoryStore::new();
+        Self {
+            location: records.location(),
+            records: Arc::new(Mutex::new(records)),
+            clock,
+            connection: Arc::default(),
+        }
+    }
+
+    pub(crate) fn connect(&self) -> Self {
+        Self {
+            connection: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn set(&self, connection: Connection) {
+        *self.connection.lock().unwrap() = connection;
+    }
+
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        block_on(self.records().list("", Instant::now())).unwrap()
+    }
+
+    /// Replaces every record. An empty snapshot is a flush.
+    pub(crate) fn restore(&self, snapshot: &[(String, String)]) {
+        let records = MemoryStore::new();
+        for (key, value) in snapshot {
+            block_on(records.compare_and_swap(key, None, value, Instant::now())).unwrap();
+        }
+        *self.records.lock().unwrap() = records;
+    }
+
+    fn records(&self) -> MemoryStore {
+        self.records.lock().unwrap().clone()
+    }
+
+    fn call<'a, T: Send + 'a>(
+        &self,
+        is_write: bool,
+        work: impl Future<Output = nivid::Result<T>> + Send + 'a,
+    ) -> StoreFuture<'a, T> {
+        let failure = Error::new(ErrorKind::StoreUnavailable, "the connection broke");
+        let failure = failure.with_retry_after(ms(100));
+        match *self.connection.lock().unwrap() {
+            Connection::Refused => Box::pin(ready(Err(failure))),
+            Connection::Silent => Box::pin(pending()),
+            Connection::LosesAcknowledgements if is_write => {
+                Box::pin(async { work.await.and(Err(failure)) })
+            }
+            _ => Box::pin(work),
+        }
+    }
+}
+
+impl Store for TestStore {
+    fn location(&self) -> String {
+        self.location.clone()
+    }
+
+    fn get<'a>(&'a self, key: &'a str, deadline: Instant) -> StoreFuture<'a, Option<String>> {
+        self.call(
+            false,
+            async move { self.records().get(key, deadline).await },
+        )
+    }
+
+    fn list<'a>(&'a self, prefix: &'a str, deadline: Instant) -> StoreFuture<'a, Snapshot> {
+        self.call(
+            false,
+            async move { self.records().list(prefix, deadline).await },
+        )
+    }
+
+    fn compare_and_swap<'a>(
+        &'a self,
+        key: &'a str,
+        expected: Option<&'a str>,
+        new: &'a str,
+        deadline: Instant,
+    ) -> StoreFuture<'a, Swap> {
+        self.call(true, async move {
+            self.records()
+                .compare_and_swap(key, expected, new, deadline)
+                .await
+        })
+    }
+
+    fn durability(&self, _: Instant) -> StoreFuture<'_, Durability> {
+        self.call(
+            false,
+            ready(Ok(Durability::Durable("in a test".to_owned()))),
+        )
+    }
+
+    fn clock(&self, _: Instant) -> StoreFuture<'_, Option<SystemTime>> {
+        self.call(
+            false,
+            ready(Ok(self.clock.as_ref().map(|host| host.wall()))),
+        )
+    }
+}
