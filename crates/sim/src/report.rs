@@ -1,0 +1,81 @@
+//! What a run found.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+/// The outcome of one seed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Report {
+    /// The first check that failed, which ended the run.
+    pub violation: Option<Violation>,
+    /// How often each thing happened.
+    pub tally: Tally,
+    /// A line for each event, if that was asked for.
+    pub trace: Vec<String>,
+}
+
+/// The ways in which a run can fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    /// An ID was issued twice.
+    RepeatedId,
+    /// A generator's IDs fell more often than it reported.
+    UnreportedFall,
+    /// A generator that was opened after a `raise` issued below it.
+    BelowFloor,
+    /// A call gave an error that no fault explains.
+    UnexpectedError,
+    /// The store went back, and a generator raised no alarm.
+    MissedAlarm,
+    /// A generator raised the alarm about a store that had lost nothing.
+    FalseAlarm,
+    /// Issuing did not resume after the faults stopped.
+    Stuck,
+    /// The run used up its steps.
+    Livelock,
+    /// Code panicked.
+    Panic,
+}
+
+/// A failed check.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    /// Which one.
+    pub check: Check,
+    /// What was seen.
+    pub detail: String,
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.check, self.detail)
+    }
+}
+
+/// Counts of events, by name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tally(BTreeMap<&'static str, u64>);
+
+impl Tally {
+    /// How often `event` happened.
+    pub fn of(&self, event: &str) -> u64 {
+        self.0.get(event).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn add(&mut self, event: &'static str, count: u64) {
+        *self.0.entry(event).or_default() += count;
+    }
+
+    pub(crate) fn merge(&mut self, other: &Self) {
+        for (event, count) in &other.0 {
+            self.add(event, *count);
+        }
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut counts = self.0.iter();
+        counts.try_for_each(|(event, count)| writeln!(f, "{count:>12}  {event}"))
+    }
+}

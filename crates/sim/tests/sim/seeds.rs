@@ -1,0 +1,80 @@
+//! The library as it is, over a fixed set of seeds.
+
+use std::process::Command;
+
+use nivid_sim::Scenario;
+
+/// A fault that never happens, or never bites, tests nothing.
+fn passes_and_shows(scenario: Scenario, seeds: u64, events: &[&str]) {
+    let tally = scenario
+        .run_all(0..seeds)
+        .unwrap_or_else(|failure| panic!("{failure}"));
+    for event in events {
+        assert!(tally.of(event) > 0, "no {event} happened:\n{tally}");
+    }
+}
+
+#[test]
+fn snowflake_ids_stay_unique_and_rising_and_resume_after_faults() {
+    let faults = [
+        "crash",
+        "close",
+        "drop",
+        "pause",
+        "stall",
+        "partition",
+        "store down",
+        "busy",
+        "lost write",
+        "late write",
+        "unacknowledged write",
+        "small step back",
+        "small step ahead",
+        "large step back",
+        "large step ahead",
+        "drift",
+        "raise",
+    ];
+    let effects = [
+        "id",
+        "conflict",
+        "takeover",
+        "node change",
+        "order break",
+        "fall",
+        "wait",
+        "would-block",
+        "closed",
+        "no-free-node",
+        "node-in-use",
+        "clock-behind",
+        "clock-skew",
+        "store-unavailable",
+    ];
+    passes_and_shows(Scenario::Snowflake, 100, &[&faults[..], &effects].concat());
+}
+
+#[test]
+fn a_snowflake_raises_the_alarm_and_goes_on_rising_when_the_store_goes_back() {
+    let events = ["restore", "flush", "alarm", "node change"];
+    passes_and_shows(Scenario::SnowflakeRestore, 20, &events);
+}
+
+#[test]
+fn a_seed_gives_the_same_trace_twice_and_in_another_process() {
+    for scenario in Scenario::ALL {
+        let mut traces = Vec::new();
+        for seed in 0..3 {
+            let report = scenario.run(seed, true);
+            assert!(report == scenario.run(seed, true), "{scenario} {seed}");
+            assert_eq!(report.tally, scenario.run(seed, false).tally);
+            assert!(!traces.contains(&report.trace), "the seed changed nothing");
+            traces.push(report.trace);
+        }
+        let replay = Command::new(env!("CARGO_BIN_EXE_nivid-sim"))
+            .args([&scenario.to_string(), "0", "--trace"])
+            .output()
+            .unwrap();
+        assert!(replay.stdout.starts_with(traces[0].join("\n").as_bytes()));
+    }
+}
