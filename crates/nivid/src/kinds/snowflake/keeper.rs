@@ -30,7 +30,7 @@ pub(super) struct NodeKeeper {
     renew_tick: u64,
 }
 
-/// The time, and the furthest tick that the clock or the callers have reached.
+/// The time, and the furthest tick that the clock, the callers or the floor have reached.
 #[derive(Clone, Copy)]
 struct Front {
     reading: Reading,
@@ -105,9 +105,11 @@ impl NodeKeeper {
         let mut locked = self.issuer.supply.lock();
         let (stock, state) = locked.withdraw();
         let reading = self.issuer.read_clock(state);
-        let tick = shape
-            .tick_at(reading.now_us)
-            .max(shape.tick_of(stock.next()));
+        let now_tick = shape.tick_at(reading.now_us);
+        // Callers skip to a floor within reach. Reserving up to one further off would outlast
+        // `forget --floor`.
+        let floor = Some(state.sequencer.floor()).filter(|at| *at <= self.plan.reach(now_tick));
+        let tick = now_tick.max(shape.tick_of(stock.next().max(floor.unwrap_or(0))));
         Front { reading, tick }
     }
 

@@ -40,6 +40,10 @@ impl Sequencer {
         self.node_bits
     }
 
+    pub(crate) fn floor(&self) -> u64 {
+        self.floor
+    }
+
     pub(crate) fn set_floor(&mut self, floor: u64) {
         self.floor = floor;
     }
