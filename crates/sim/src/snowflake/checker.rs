@@ -171,9 +171,12 @@ impl Watched {
         world.count("wait", health.waits);
         world.count("alarm", health.store_alarms);
         let detail = || format!("{} has {} alarms", self.name, health.store_alarms);
-        match (lock(&self.checker).store_went_back, health.store_alarms) {
+        let checker = lock(&self.checker);
+        // A newcomer that claims its node ID above its ceiling looks like any other takeover.
+        let displaced = checker.may_overlap && health.node_changes > 0;
+        match (checker.store_went_back, health.store_alarms) {
             (false, 1..) => world.fail(Check::FalseAlarm, detail()),
-            (true, 0) if self.owes_alarm => world.fail(Check::MissedAlarm, detail()),
+            (true, 0) if self.owes_alarm && !displaced => world.fail(Check::MissedAlarm, detail()),
             _ => {}
         }
     }
