@@ -31,6 +31,8 @@ pub(crate) struct Reading {
 pub(crate) struct Timeline {
     now_ns: i128,
     read_at: Instant,
+    /// The wall clock at that reading.
+    wall_ns: i128,
     mode: Mode,
     max_step_ns: i128,
     store_has_clock: bool,
@@ -42,6 +44,7 @@ impl Timeline {
         Self {
             now_ns: unix_nanos(wall),
             read_at: monotonic,
+            wall_ns: unix_nanos(wall),
             mode: Mode::Following,
             max_step_ns: max_step.as_nanos() as i128,
             store_has_clock: false,
@@ -52,6 +55,7 @@ impl Timeline {
     /// Starts again from the wall clock, wherever that is. The one way for time to fall.
     pub(crate) fn restart(&mut self, monotonic: Instant, wall: SystemTime) {
         self.now_ns = unix_nanos(wall);
+        self.wall_ns = self.now_ns;
         self.read_at = monotonic;
         self.mode = Mode::Following;
     }
@@ -87,7 +91,12 @@ impl Timeline {
         let lag_ns = self.now_ns - wall_ns;
         // A lag within one millisecond is none, or `max_step = 0` would refuse what no ID shows.
         let too_far_back = lag_ns >= self.max_step_ns + MILLISECOND_NS;
-        let jumped = (wall_ns - coasted_ns).abs() > self.max_step_ns.max(SMALLEST_DOUBTED_STEP_NS);
+        let unstepped_ns = std::mem::replace(&mut self.wall_ns, wall_ns) + elapsed_ns;
+        let is_far = |from_ns: i128| {
+            (wall_ns - from_ns).abs() > self.max_step_ns.max(SMALLEST_DOUBTED_STEP_NS)
+        };
+        // The lag that an accepted step left behind is no new step.
+        let jumped = is_far(coasted_ns) && (self.mode == Mode::Doubting || is_far(unstepped_ns));
 
         let slowed_ns = self.now_ns + elapsed_ns / 2;
         let (mode, now_ns) = if too_far_back && (self.mode == Mode::Halted || !may_doubt) {
@@ -206,5 +215,14 @@ mod tests {
 
         rig.consult(300, 0, 0);
         assert!(rig.read(400, 100).behind.is_some());
+    }
+
+    #[test]
+    fn a_confirmed_step_back_is_not_doubted_again_as_the_clock_catches_up() {
+        let mut rig = Rig::new(10_000, true);
+        rig.consult(0, -60_000, -60_000);
+        let reading = rig.read(55_000, -5_000);
+        assert_eq!((reading.doubted, reading.behind), (false, None));
+        assert_eq!(rig.timeline.steps(), 1);
     }
 }
