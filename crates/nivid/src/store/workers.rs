@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use futures_channel::oneshot;
 
+use crate::fork::spawn_thread;
 use crate::sync::{Mutex, lock};
 use crate::{Error, ErrorKind, Result};
 
@@ -49,9 +50,8 @@ impl Workers {
         }
         if queue.threads < MAX_THREADS {
             let shared = Arc::clone(&self.0);
-            let thread = std::thread::Builder::new().name("nivid-file".to_owned());
-            match thread.spawn(move || drain(&shared)) {
-                Ok(_) => queue.threads += 1,
+            match spawn_thread(c"nivid-file", move || drain(&shared)) {
+                Ok(()) => queue.threads += 1,
                 Err(error) if queue.threads == 0 => {
                     return Err(overloaded("cannot start a thread").with_source(error));
                 }

@@ -1,6 +1,7 @@
 //! A generator that `fork` has copied.
 
 use std::path::Path;
+use std::sync::Barrier;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 
@@ -74,7 +75,9 @@ fn a_fork_amid_issuing_renewing_and_opening_threads_inherits_no_lock() {
             open("snowflake lease=10", directory),
             AtomicBool::new(false),
         );
+        let started = Barrier::new(4);
         let until_done = |work: &dyn Fn() -> Vec<String>| {
+            started.wait();
             let rounds = std::iter::repeat_with(work).take_while(|_| !done.load(Relaxed));
             rounds.take(200_000).flatten().collect::<Vec<_>>()
         };
@@ -90,6 +93,7 @@ fn a_fork_amid_issuing_renewing_and_opening_threads_inherits_no_lock() {
                     })
                 }),
             ];
+            started.wait();
             let children: Vec<_> = (0..40).map(|_| fork(|| ids.take(100).unwrap())).collect();
             done.store(true, Relaxed);
             let theirs: Vec<_> = children
