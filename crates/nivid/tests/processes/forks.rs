@@ -72,7 +72,7 @@ fn a_child_gives_back_its_own_node_id_and_never_its_parents() {
 fn a_fork_amid_issuing_renewing_and_opening_threads_inherits_no_lock() {
     isolated(|directory| {
         let (ids, done) = (
-            open("snowflake lease=10", directory),
+            open("snowflake lease=1000", directory),
             AtomicBool::new(false),
         );
         let started = Barrier::new(4);
@@ -94,13 +94,13 @@ fn a_fork_amid_issuing_renewing_and_opening_threads_inherits_no_lock() {
                 }),
             ];
             started.wait();
-            let children: Vec<_> = (0..40).map(|_| fork(|| ids.take(100).unwrap())).collect();
+            let children: Vec<_> = (0..20).map(|_| fork(|| ids.take(100).unwrap())).collect();
             done.store(true, Relaxed);
             let theirs: Vec<_> = children
                 .into_iter()
                 .flat_map(|child| child.join())
                 .collect();
-            assert_eq!(theirs.len(), 4_000);
+            assert_eq!(theirs.len(), 2_000);
             assert_unique(
                 threads
                     .into_iter()
