@@ -37,7 +37,6 @@ fn many_threads_mixing_every_call_get_rising_unique_ids_across_renewals() {
             let threads = [(); 8].map(|()| scope.spawn(|| mixed_calls(&ids)));
             threads.map(|thread| thread.join().unwrap()).concat()
         });
-        assert_eq!(ids.health().issued, issued.len() as u64);
         assert_unique(issued);
     }
 }

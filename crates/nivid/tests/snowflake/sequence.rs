@@ -14,6 +14,7 @@ fn a_full_tick_runs_into_the_next_which_starts_at_zero() {
         .map(|_| run.ids.try_next().unwrap())
         .collect();
     assert_rising(&issued);
+    assert_eq!(run.ids.health().issued, 4_098);
     let first_ahead = *issued
         .iter()
         .find(|id| run.time_of(**id) > START_MS)

@@ -131,6 +131,9 @@ fn a_holder_outlives_the_deletion_of_its_directory_and_raises_the_alarm() {
     // A renewal may add a file while the others are being removed.
     eventually("it is deleted", || fs::remove_dir_all(&directory).is_ok());
     eventually("the alarm sounds", || ids.health().store_alarms > 0);
+    let admin = pinned().admin(store.clone()).unwrap();
+    let is_held = || admin.status().unwrap().holders.len() == 1;
+    eventually("its record is written back", is_held);
     let second = ids.next_id().unwrap();
     refused(
         Snowflake::builder("refunds").open(store),
@@ -139,7 +142,6 @@ fn a_holder_outlives_the_deletion_of_its_directory_and_raises_the_alarm() {
     );
     ids.close().unwrap();
     assert_rising(&[first, second]);
-    assert!(node_record(&directory).exists());
 }
 
 #[test]
