@@ -133,15 +133,26 @@ impl Claim {
                 return Ok(false);
             }
         }
+        let used_to = used_to.clamp(self.mine.start, self.mine.ceiling);
         let record = Reservation {
-            ceiling: used_to.clamp(self.mine.start, self.mine.ceiling),
+            ceiling: used_to,
             given_back: true,
             written_ms: to_millis(now_us),
             ..self.mine.clone()
         };
-        match self.write(ledger, record).await? {
+        match self.write(ledger, record.clone()).await? {
             None => Ok(true),
             Some(Extension::Busy) => Err(ledger.contested(&self.key)),
+            // A rival from `used_to` on followed this give-back, whose reply was lost.
+            Some(Extension::WentBack) if self.rival().is_none_or(|rival| rival.start < used_to) => {
+                if self.rival().is_none_or(|rival| rival.ceiling < used_to) {
+                    self.write_back();
+                    self.write(ledger, record).await?;
+                }
+                let alarm = ledger.went_back();
+                tracing::error!(generator = self.mine.generator, "{alarm}");
+                Err(alarm)
+            }
             Some(_) => Ok(false),
         }
     }

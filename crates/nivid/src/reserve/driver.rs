@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use futures_lite::FutureExt;
 use once_cell::race::OnceBox;
 
-use crate::fork::PerProcess;
+use crate::fork::{PerProcess, spawn_thread};
 use crate::host::{Host, System};
 use crate::sync::{Mutex, lock};
 use crate::{Error, ErrorKind, Result};
@@ -39,6 +39,8 @@ struct Agenda {
     woken: VecDeque<u64>,
     timers: BTreeMap<TimerKey, Waker>,
     last_number: u64,
+    /// A thread polls the tasks, or is about to.
+    is_polled: bool,
     poller: Option<ThreadId>,
 }
 
@@ -72,7 +74,7 @@ impl Driver {
     #[cfg(feature = "testing")]
     pub(crate) fn manual(host: Arc<dyn Host>) -> Self {
         let driver = Self::new(host, false);
-        lock(&driver.0.agenda).poller = Some(thread::current().id());
+        driver.become_poller();
         driver
     }
 
@@ -153,7 +155,8 @@ impl Driver {
             {
                 let waker = timer.remove();
                 drop(agenda);
-                waker.wake();
+                // A caller's executor may panic here, and the renewals must go on.
+                let _ = catch_unwind(AssertUnwindSafe(|| waker.wake()));
                 continue;
             }
             let Some(number) = agenda.woken.pop_front() else {
@@ -172,19 +175,25 @@ impl Driver {
     }
 
     fn ensure_thread(&self, agenda: &mut Agenda) -> Result<()> {
-        if agenda.poller.is_none() {
+        if !agenda.is_polled {
             let driver = self.clone();
-            let thread = thread::Builder::new().name("nivid-driver".to_owned());
-            let thread = thread.spawn(move || driver.run_thread()).map_err(|error| {
+            spawn_thread(c"nivid-driver", move || driver.run_thread()).map_err(|error| {
                 let message = format!("cannot start a thread ({error}); raise the thread limit");
                 Error::new(ErrorKind::System, message).with_source(error)
             })?;
-            agenda.poller = Some(thread.thread().id());
+            agenda.is_polled = true;
         }
         Ok(())
     }
 
+    fn become_poller(&self) {
+        let mut agenda = lock(&self.0.agenda);
+        agenda.is_polled = true;
+        agenda.poller = Some(thread::current().id());
+    }
+
     fn run_thread(&self) {
+        self.become_poller();
         loop {
             self.run_until_idle();
             let mut agenda = lock(&self.0.agenda);
@@ -197,6 +206,7 @@ impl Driver {
                     drop(changed.wait_timeout(agenda, due.saturating_duration_since(self.now())))
                 }
                 None if agenda.tasks.is_empty() => {
+                    agenda.is_polled = false;
                     agenda.poller = None;
                     return;
                 }

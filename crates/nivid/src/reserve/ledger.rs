@@ -77,6 +77,15 @@ impl Ledger {
         ))
     }
 
+    pub(crate) fn went_back(&self) -> Error {
+        let message = format!(
+            "the store {} has lost writes that it acknowledged; IDs may repeat until `nivid raise` \
+             is run with the largest one issued",
+            self.location()
+        );
+        Error::new(ErrorKind::StoreWentBack, message)
+    }
+
     pub(crate) fn contested(&self, key: &str) -> Error {
         self.unavailable(&format!(
             "has the record {key} locked or contested; look for a stopped process"

@@ -6,6 +6,7 @@ use event_listener::{Event, EventListener, Listener};
 
 use super::{Driver, Signal};
 use crate::clock::show_span;
+use crate::fork::ForkGuard;
 use crate::sync::{AtomicU64, Mutex, Ordering, lock};
 use crate::{Error, ErrorKind, Result};
 
@@ -43,6 +44,7 @@ pub(crate) struct Link {
     pub(crate) wanted: Signal,
     /// Raised after the stock is sealed.
     pub(crate) closing: Signal,
+    owner: ForkGuard,
     location: String,
     status: Mutex<Status>,
     changed: Event,
@@ -63,6 +65,7 @@ impl Link {
             timeout,
             wanted: Signal::default(),
             closing: Signal::default(),
+            owner: ForkGuard::new(),
             location,
             status: Mutex::default(),
             changed: Event::new(),
@@ -145,7 +148,7 @@ impl Link {
             if let Some(outcome) = read(&lock(&self.status)) {
                 return outcome;
             }
-            listener.await;
+            self.owner.confine(listener).await?;
         }
     }
 
@@ -247,6 +250,10 @@ impl Link {
         let mut filled = 0;
         while filled < items.len() {
             let written = self.wait_async(|| fill_some(&mut items[filled..])).await;
+            if self.owner.forked() {
+                // The parent has those too.
+                filled = 0;
+            }
             filled += written.map_err(|error| error.with_filled(filled))?;
         }
         Ok(())
@@ -263,7 +270,9 @@ impl Link {
                 Err(refusal) => refusal,
             };
             if let Some((listener, until)) = self.plan(&mut wait, refusal)? {
-                self.driver.before(until, listener).await;
+                self.owner
+                    .confine(self.driver.before(until, listener))
+                    .await?;
             }
         }
     }

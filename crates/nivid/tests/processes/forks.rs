@@ -165,3 +165,25 @@ fn a_memory_store_and_a_backfill_give_forked_in_a_child() {
         assert!(rows.id_at(row_ms, None).unwrap() > first_row);
     });
 }
+
+#[test]
+fn a_call_that_was_waiting_at_the_fork_issues_nothing_in_the_child() {
+    use futures_lite::future::{block_on, poll_once};
+
+    isolated(|directory| {
+        let one_a_second = std::time::Duration::from_secs(1);
+        let ids = Snowflake::builder("slow")
+            .layout(nivid::Layout::custom("time:40,node:10", 0, one_a_second).unwrap())
+            .max_ahead(std::time::Duration::ZERO)
+            .open(FileStore::open(directory).unwrap())
+            .unwrap();
+        let mut batch = [nivid::Id::default(); 3];
+        let mut call = Box::pin(ids.fill_async(&mut batch));
+        assert!(block_on(poll_once(&mut call)).is_none());
+        let child = fork(|| {
+            assert_eq!(refused(block_on(&mut call), Forked, &[]).filled(), 0);
+            Vec::new()
+        });
+        child.join();
+    });
+}

@@ -216,3 +216,16 @@ fn timestamps_are_true_in_both_clock_modes_after_any_gap() {
         }
     }
 }
+
+#[test]
+fn a_clock_that_falls_before_the_epoch_is_refused_until_it_is_corrected() {
+    let world = World::new();
+    let run = start(&world, orders()).unwrap();
+    let first = run.id();
+    let to_1971_ms = 31_536_000_000 - run.process.host.now_ms();
+    run.step_clock(to_1971_ms);
+    refused(run.next(), nivid::ErrorKind::ClockBehind, &["epoch"]);
+    run.step_clock(-to_1971_ms);
+    world.pass(ms(1_000));
+    assert!(run.id() > first);
+}

@@ -123,3 +123,22 @@ fn a_running_process_never_recreates_an_emptied_store() {
     );
     assert_eq!(world.store.snapshot(), []);
 }
+
+#[test]
+fn a_close_that_finds_the_store_flushed_says_so_and_writes_the_used_ceiling_back() {
+    let world = World::new();
+    let run = start(&world, pinned(7)).unwrap();
+    let mut issued = run.take(100_000);
+    world.store.restore(&[]);
+    refused(run.close(), StoreWentBack, &["nivid raise"]);
+    issued.push(start(&world, pinned(7)).unwrap().id());
+    assert_rising(&issued);
+}
+
+#[test]
+fn a_store_slower_than_the_lease_still_gives_ids() {
+    let store = crate::support::store::TestStore::new(None);
+    store.set(Connection::Slow(ms(40)));
+    let ids = orders().lease(ms(10)).open(store).unwrap();
+    assert!(ids.next_id().unwrap() < ids.next_id().unwrap());
+}

@@ -2,7 +2,7 @@
 
 use std::future::{pending, ready};
 use std::sync::{Arc, Mutex};
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use futures_lite::future::block_on;
 use nivid::store::{Durability, StoreFuture, Swap};
@@ -21,6 +21,8 @@ pub(crate) enum Connection {
     Silent,
     /// Writes land, but are reported as failed.
     LosesAcknowledgements,
+    /// Each write takes this long, in real time.
+    Slow(Duration),
 }
 
 /// Clones share a connection; [`connect`](Self::connect) makes another.
@@ -86,6 +88,10 @@ impl TestStore {
             Connection::LosesAcknowledgements if is_write => {
                 Box::pin(async { work.await.and(Err(failure)) })
             }
+            Connection::Slow(delay) if is_write => Box::pin(async move {
+                std::thread::sleep(delay);
+                work.await
+            }),
             _ => Box::pin(work),
         }
     }

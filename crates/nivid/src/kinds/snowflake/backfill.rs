@@ -73,6 +73,8 @@ impl Backfill {
             self.plan.layout.tick_at(unix_ms)?;
             self.check_row(row_us)?;
         }
+        // Even if the store then fails: a claim from this row on may have been sent.
+        self.last_row_us = Some(row_us);
         let row_tick = self.plan.shape.tick_at(row_us);
         loop {
             match self.sequencer.advance(&mut self.stock, row_tick) {
@@ -82,7 +84,6 @@ impl Backfill {
                 Err(Stall::Ahead(_) | Stall::BelowFloor(_)) => return Err(self.overfull(row_us)),
             }
         }
-        self.last_row_us = Some(row_us);
         Ok(Id::new(
             self.sequencer.encode(self.stock.take(1).start) | shard_bits,
         ))

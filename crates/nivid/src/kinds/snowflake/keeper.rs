@@ -10,7 +10,7 @@ use super::pinned::{Watch, wait_or_refuse};
 use super::plan::Plan;
 use super::vacancies::{Vacancies, is_free, list_nodes};
 use crate::Result;
-use crate::clock::{Reading, show, span};
+use crate::clock::{Reading, micros, show, span};
 use crate::reserve::{Claim, Extension, Keeper, Ledger, Next, Reservation, Stored, keys};
 use crate::store::Durability;
 
@@ -28,6 +28,8 @@ pub(super) struct NodeKeeper {
     claim: Option<(u64, Claim)>,
     watch: Option<Watch>,
     renew_tick: u64,
+    /// Added to the lease while the store is so slow that a lease would end on its way here.
+    slack_ticks: u64,
 }
 
 /// The time, and the furthest tick that the clock, the callers or the floor have reached.
@@ -91,6 +93,7 @@ impl NodeKeeper {
             claim: None,
             watch: None,
             renew_tick: 0,
+            slack_ticks: 0,
         }
     }
 
@@ -228,6 +231,9 @@ impl NodeKeeper {
         if now_tick.max(plan.shape.tick_of(floor)) > plan.shape.last_tick {
             return Err(plan.exhausted());
         }
+        if now_us < plan.shape.epoch_us {
+            return Err(plan.before_epoch(now_us));
+        }
         if floor > plan.reach(now_tick) {
             return Err(plan.below_floor(plan.shape.tick_of(floor), now_us));
         }
@@ -305,7 +311,9 @@ impl NodeKeeper {
         };
         let (node, was_held) = (*node, claim.is_held());
         let from_tick = front.tick.max(shape.tick_of(claim.record().start));
-        let ceiling = shape.first_of(from_tick.saturating_add(plan.lease_ticks() + 1));
+        let lease_ticks = plan.lease_ticks() + self.slack_ticks;
+        let ceiling = shape.first_of(from_tick.saturating_add(lease_ticks + 1));
+        let asked = self.ledger.driver().now();
         let seed = self.ledger.driver().host().random()? as u64;
 
         let mut extension = claim
@@ -330,6 +338,14 @@ impl NodeKeeper {
                     true => u64::MAX,
                     false => from_tick + (plan.lease_ticks() / 5).max(1),
                 };
+                // A renewal is up to three such calls.
+                let took = (self.ledger.driver().now() - asked).min(plan.timeout);
+                let slack = if took > plan.lease / 2 {
+                    took * 4
+                } else {
+                    Duration::ZERO
+                };
+                self.slack_ticks = (micros(slack) / shape.tick_us) as u64;
                 self.stock_up(node, range, was_held, seed);
                 Ok(Outcome::Held)
             }
@@ -381,9 +397,8 @@ fn sound_alarm(issuer: &TickIssuer, ledger: &Ledger, node: u64, claim: &Claim) -
     tracing::error!(
         generator = issuer.plan.name(),
         node,
-        "the store {} has lost writes that it acknowledged; other processes may repeat IDs until \
-         `nivid raise` is run with the largest ID issued",
-        ledger.location()
+        "{}",
+        ledger.went_back()
     );
     let mut locked = issuer.supply.lock();
     let (stock, state) = locked.withdraw();

@@ -168,6 +168,14 @@ impl Plan {
         Ok(())
     }
 
+    pub(super) fn before_epoch(&self, now_us: i64) -> Error {
+        let message = format!(
+            "the clock stepped back to {}, before the layout's epoch; correct it",
+            show(now_us)
+        );
+        Error::new(ErrorKind::ClockBehind, message)
+    }
+
     pub(super) fn exhausted(&self) -> Error {
         let message = format!(
             "the layout {} has no IDs from {} on; move to one with a later epoch or more time bits",

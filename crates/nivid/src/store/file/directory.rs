@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::names::{self, DRAFT, LOCK, RECORD};
+use crate::fork::Unshared;
 use crate::store::{MAX_LISTED, MAX_VALUE_BYTES, Swap};
 use crate::{Error, ErrorKind, Result};
 
@@ -114,10 +115,16 @@ impl Directory {
             Err(error) if error.kind() == NotFound => create_durably(&self.0).and_then(|()| open()),
             opened => opened,
         }?;
+        let unshared = Unshared::new(&file);
         let give_up = deadline.min(Instant::now() + LONGEST_LOCK_WAIT);
         loop {
             match file.try_lock() {
-                Ok(()) => return Ok(Some(Held(file))),
+                Ok(()) => {
+                    return Ok(Some(Held {
+                        _unshared: unshared,
+                        file,
+                    }));
+                }
                 Err(TryLockError::Error(error)) => return Err(error),
                 Err(TryLockError::WouldBlock) if Instant::now() >= give_up => return Ok(None),
                 Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_POLL),
@@ -126,12 +133,16 @@ impl Directory {
     }
 }
 
-struct Held(File);
+struct Held {
+    /// First, so that it ends before the descriptor is closed.
+    _unshared: Unshared,
+    file: File,
+}
 
 impl Drop for Held {
     // Closing is not enough: a child forked meanwhile would keep the lock through its copy.
     fn drop(&mut self) {
-        let _ = self.0.unlock();
+        let _ = self.file.unlock();
     }
 }
 

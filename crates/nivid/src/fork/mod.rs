@@ -1,10 +1,15 @@
 //! Notices `fork`, so that a child never uses state that it copied from its parent.
 
-use std::ffi::CStr;
-use std::io;
+mod thread;
+mod unshared;
+
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::task::Poll;
 
 use once_cell::race::OnceBox;
+
+pub(crate) use thread::spawn_thread;
+pub(crate) use unshared::Unshared;
 
 use crate::{Error, ErrorKind, Result};
 
@@ -18,11 +23,12 @@ fn watch_forks() {
 
     extern "C" fn in_child() {
         FORKS.fetch_add(1, Ordering::Relaxed);
+        unshared::close_in_child();
     }
     // Not a `Once`, which a fork could copy while it is locked. Registering twice is harmless.
     static WATCHING: AtomicBool = AtomicBool::new(false);
     if !WATCHING.load(Ordering::Acquire) {
-        // SAFETY: the handler only adds to an atomic, which is allowed in a forked child.
+        // SAFETY: the handler only uses atomics and `close`, which are allowed in a forked child.
         let status = unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
         // Its only failure is lack of memory, and going on could repeat IDs.
         assert_eq!(status, 0, "out of memory for a fork handler");
@@ -32,64 +38,6 @@ fn watch_forks() {
 
 #[cfg(not(unix))]
 fn watch_forks() {}
-
-/// Starts a detached thread, also in a forked child.
-///
-/// A thread of `std` takes a process-wide lock as it starts and ends. A fork at that moment copies
-/// the lock held, and then no such thread ever starts in the child.
-#[cfg(unix)]
-#[allow(unsafe_code, reason = "std's threads can hang after a fork")]
-pub(crate) fn spawn_thread<F>(name: &'static CStr, work: F) -> io::Result<()>
-where
-    F: FnOnce() + Send + 'static,
-{
-    use std::ffi::c_void;
-    use std::mem::MaybeUninit;
-    use std::panic::{AssertUnwindSafe, catch_unwind};
-
-    /// As `std` gives; musl's default is far smaller.
-    const STACK_BYTES: usize = 2 << 20;
-
-    extern "C" fn start<F: FnOnce()>(boxed: *mut c_void) -> *mut c_void {
-        // SAFETY: it is the box made below, which now belongs to this thread alone.
-        let (_name, work) = *unsafe { Box::from_raw(boxed.cast::<(&CStr, F)>()) };
-        #[cfg(target_os = "linux")]
-        // SAFETY: the name is a static C string.
-        let _ = unsafe { libc::pthread_setname_np(libc::pthread_self(), _name.as_ptr()) };
-        let _ = catch_unwind(AssertUnwindSafe(work));
-        std::ptr::null_mut()
-    }
-
-    let boxed = Box::into_raw(Box::new((name, work)));
-    let (mut attributes, mut thread) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    let attributes = attributes.as_mut_ptr();
-    // SAFETY: the attributes are used only between their initialisation and their destruction.
-    // The box is `Send` and `'static`, and is freed here only if no thread has received it.
-    unsafe {
-        let mut status = libc::pthread_attr_init(attributes);
-        if status == 0 {
-            libc::pthread_attr_setstacksize(attributes, STACK_BYTES);
-            libc::pthread_attr_setdetachstate(attributes, libc::PTHREAD_CREATE_DETACHED);
-            status =
-                libc::pthread_create(thread.as_mut_ptr(), attributes, start::<F>, boxed.cast());
-            libc::pthread_attr_destroy(attributes);
-        }
-        if status != 0 {
-            drop(Box::from_raw(boxed));
-            return Err(io::Error::from_raw_os_error(status));
-        }
-    }
-    Ok(())
-}
-
-#[cfg(not(unix))]
-pub(crate) fn spawn_thread<F>(name: &'static CStr, work: F) -> io::Result<()>
-where
-    F: FnOnce() + Send + 'static,
-{
-    let thread = std::thread::Builder::new().name(name.to_string_lossy().into_owned());
-    thread.spawn(work).map(drop)
-}
 
 /// Remembers the process that made it.
 ///
@@ -124,6 +72,26 @@ impl ForkGuard {
             ErrorKind::Forked,
             format!("{what} was opened before this process forked; open it again in the child"),
         ))
+    }
+}
+
+impl ForkGuard {
+    /// Runs `future` in the guard's process only. In a child it gives `forked`, and is neither
+    /// polled nor dropped, since either could use the parent's ranges or locks.
+    pub(crate) async fn confine<F: Future>(self, future: F) -> Result<F::Output> {
+        let mut confined = PerProcess {
+            owner: self,
+            value: Some(Box::pin(future)),
+            descendant: OnceBox::new(),
+        };
+        std::future::poll_fn(|context| match &mut confined.value {
+            Some(future) if !self.forked() => future.as_mut().poll(context).map(Ok),
+            _ => Poll::Ready(Err(Error::new(
+                ErrorKind::Forked,
+                "the call began before this process forked; make it again in the child",
+            ))),
+        })
+        .await
     }
 }
 
