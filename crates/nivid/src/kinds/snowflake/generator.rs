@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_lite::future::block_on;
 
 use super::SnowflakeBuilder;
-use super::issuer::TickIssuer;
+use super::issuer::{Tap, TickIssuer};
 use crate::layout::Role;
 use crate::reserve::{Handle, MAX_WINDOW, Refusal};
 use crate::{Health, Id, Layout, Result};
@@ -29,7 +29,8 @@ use crate::{Health, Id, Layout, Result};
 #[derive(Clone)]
 pub struct Snowflake {
     handle: Arc<Handle<TickIssuer>>,
-    sharded: bool,
+    /// `None` where the layout has a shard field, and so needs a key.
+    tap: Option<Tap>,
 }
 
 impl Snowflake {
@@ -40,7 +41,8 @@ impl Snowflake {
 
     pub(super) fn new(handle: Arc<Handle<TickIssuer>>) -> Self {
         let sharded = handle.plan.layout.field_of(Role::Shard).is_some();
-        Self { handle, sharded }
+        let tap = (!sharded).then(|| handle.issuer().tap());
+        Self { handle, tap }
     }
 
     /// The next ID. If the sequence is used up it sleeps to the next tick, and if nothing is
@@ -55,15 +57,13 @@ impl Snowflake {
 
     #[inline]
     fn draw(&self) -> Option<Id> {
-        if self.sharded {
-            return None;
-        }
-        Some(Id::new(self.handle.started()?.draw(1)?.first))
+        Some(Id::new(self.tap.as_ref()?.draw(1)?.first))
     }
 
+    /// Every call of a forked child comes this way, so it too starts without the lock.
     #[cold]
     fn next_id_slowly(&self) -> Result<Id> {
-        self.keyed(None)?.wait_for_one()
+        self.keyed(None)?.next_id()
     }
 
     /// The next ID, or [`WouldBlock`](crate::ErrorKind::WouldBlock) with the time to wait.
@@ -110,7 +110,7 @@ impl Snowflake {
     #[inline]
     fn keyed(&self, key: Option<&str>) -> Result<Keyed<'_>> {
         let handle = &*self.handle;
-        let shard_bits = if self.sharded || key.is_some() {
+        let shard_bits = if self.tap.is_none() || key.is_some() {
             handle.plan.shard_bits(key)?
         } else {
             0

@@ -8,6 +8,7 @@ use super::plan::Plan;
 use super::sequencer::{Sequencer, Stall};
 use super::{ClockMode, ticker};
 use crate::clock::{Calibration, Freshness, Reading, Timeline, show_span, span};
+use crate::fork::ForkGuard;
 use crate::reserve::{
     Driver, Issuer, Ledger, Link, Locked, Refusal, Run, Signal, Supply, spawn_keeper,
 };
@@ -17,13 +18,41 @@ use crate::{Error, ErrorKind, Health, Store};
 const SHORTEST_SLEEP: Duration = Duration::from_micros(10);
 
 pub(crate) struct TickIssuer {
-    pub(super) supply: Supply<State>,
+    owner: ForkGuard,
+    pub(super) supply: Arc<Supply<State>>,
     /// `None` where the ticker closes the window at the end of each tick.
-    freshness: Option<Freshness>,
+    freshness: Option<Arc<Freshness>>,
     /// Raised while the ticker has to run.
     pub(super) ticking: Signal,
     pub(super) plan: Arc<Plan>,
     pub(super) link: Arc<Link>,
+}
+
+/// An issuer's hot path, to be kept in the caller's own handle: every pointer on the way to the
+/// window is a load that has to wait for the last call's `fetch_add`.
+///
+/// A forked child never drops its parent's issuer, so it never frees what a tap points to.
+#[derive(Clone)]
+pub(super) struct Tap {
+    owner: ForkGuard,
+    supply: Arc<Supply<State>>,
+    freshness: Option<Arc<Freshness>>,
+}
+
+impl Tap {
+    /// As [`TickIssuer::draw`], and nothing in a forked child.
+    #[inline]
+    pub(super) fn draw(&self, wanted: u64) -> Option<Run> {
+        if self.owner.forked() || !is_fresh(self.freshness.as_deref()) {
+            return None;
+        }
+        self.supply.draw(wanted).ok()
+    }
+}
+
+#[inline]
+fn is_fresh(freshness: Option<&Freshness>) -> bool {
+    freshness.is_none_or(Freshness::holds)
 }
 
 pub(super) struct State {
@@ -56,8 +85,9 @@ impl Issuer for TickIssuer {
         };
         let exact = plan.clock == ClockMode::Exact;
         let issuer = Arc::new(Self {
-            supply: Supply::new(plan.shape.step(), state),
-            freshness: exact.then(|| Freshness::new(host, driver.is_real_time())),
+            owner: ForkGuard::new(),
+            supply: Arc::new(Supply::new(plan.shape.step(), state)),
+            freshness: exact.then(|| Arc::new(Freshness::new(host, driver.is_real_time()))),
             ticking: Signal::default(),
             plan: Arc::clone(plan),
             link: Arc::new(Link::new(driver.clone(), store.location(), plan.timeout)),
@@ -82,12 +112,20 @@ impl Issuer for TickIssuer {
 }
 
 impl TickIssuer {
-    #[inline]
-    fn is_fresh(&self) -> bool {
-        self.freshness.as_ref().is_none_or(Freshness::holds)
+    pub(super) fn tap(&self) -> Tap {
+        Tap {
+            owner: self.owner,
+            supply: Arc::clone(&self.supply),
+            freshness: self.freshness.clone(),
+        }
     }
 
-    /// The hot path.
+    #[inline]
+    fn is_fresh(&self) -> bool {
+        is_fresh(self.freshness.as_deref())
+    }
+
+    /// Draws from the open window, without the lock.
     #[inline]
     pub(super) fn draw(&self, wanted: u64) -> Option<Run> {
         if self.is_fresh() {
@@ -130,7 +168,7 @@ impl TickIssuer {
         if stock.is_sealed() {
             return Err(Refusal::Failed(Link::closed()));
         }
-        let count = self.freshness.as_ref().map_or(0, Freshness::count);
+        let count = self.freshness.as_deref().map_or(0, Freshness::count);
         let monotonic = host.monotonic();
         let reading = state.timeline.read(monotonic, host.wall());
         if (reading.doubted || reading.behind.is_some())
