@@ -101,7 +101,8 @@ impl Freshness {
             Counter::Cycles => rate.update(count, monotonic),
             Counter::Nanoseconds { .. } => 1.0,
         };
-        let counts = span.min(LONGEST_TRUST).as_nanos() as f64 * per_nanosecond;
+        // Not `as_nanos`: turning 128 bits into a float is a call to code that is seldom cached.
+        let counts = f64::from(span.min(LONGEST_TRUST).subsec_nanos()) * per_nanosecond;
         let counts = (counts as u64).min(LONGEST_TRUST_COUNTS);
         self.expiry
             .store(count.wrapping_add(counts), Ordering::Release);
@@ -129,7 +130,7 @@ impl Calibration {
             return self.per_nanosecond;
         };
         let elapsed = monotonic.saturating_duration_since(anchor_time);
-        let measured = count.saturating_sub(anchor_count) as f64 / elapsed.as_nanos() as f64;
+        let measured = count.saturating_sub(anchor_count) as f64 / (elapsed.as_secs_f64() * 1e9);
         if elapsed >= RECALIBRATE_AFTER {
             self.per_nanosecond = measured;
             self.anchor = Some((cycles::read(), monotonic));

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use futures_lite::future::block_on;
 
-use super::SnowflakeBuilder;
 use super::issuer::{Tap, TickIssuer};
+use super::{SnowflakeBuilder, progression};
 use crate::layout::Role;
 use crate::reserve::{Handle, MAX_WINDOW, Refusal};
 use crate::{Health, Id, Layout, Result};
@@ -210,13 +210,9 @@ impl Keyed<'_> {
 
     fn fill_some(self, issuer: &TickIssuer, ids: &mut [Id]) -> Result<usize, Refusal> {
         let run = issuer.draw_or_attempt((ids.len() as u64).min(MAX_WINDOW))?;
-        let step = issuer.plan.shape.step();
-        let mut next = run.first | self.shard_bits;
-        for id in &mut ids[..run.count as usize] {
-            *id = Id::new(next);
-            next = next.wrapping_add(step);
-        }
-        Ok(run.count as usize)
+        let ids = &mut ids[..run.count as usize];
+        progression::write(ids, run.first | self.shard_bits, issuer.plan.shape.step());
+        Ok(ids.len())
     }
 
     #[inline]

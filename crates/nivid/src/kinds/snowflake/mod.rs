@@ -10,6 +10,7 @@ mod keeper;
 mod node;
 mod pinned;
 mod plan;
+mod progression;
 mod sequencer;
 mod shape;
 mod ticker;
