@@ -7,7 +7,9 @@ use std::hint::{black_box, spin_loop};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
+use nix::unistd::Pid;
 
 use crate::report::{Figure, median};
 
@@ -47,11 +49,20 @@ impl<'a> Contestant<'a> {
 pub fn race(threads: usize, contestants: &[Contestant<'_>]) -> Result<Vec<Figure>> {
     let start = Instant::now() + ROUND;
     let runs: Vec<_> = thread::scope(|scope| {
-        let run = || run_slots(start, BURST_IDS / threads, contestants);
-        let running: Vec<_> = (0..threads).map(|_| scope.spawn(run)).collect();
+        let run = move |nth| {
+            if threads > 1 {
+                move_to_core(nth)?;
+            }
+            Ok(run_slots(start, BURST_IDS / threads, contestants))
+        };
+        let running: Vec<_> = (0..threads)
+            .map(|nth| scope.spawn(move || run(nth)))
+            .collect();
         let ended = running.into_iter().map(|thread| thread.join());
-        ended.map(|run| run.expect("a burst panicked")).collect()
-    });
+        ended
+            .map(|run| run.expect("a burst panicked"))
+            .collect::<Result<_>>()
+    })?;
     // A burst lasts until its last thread ends, and counts only if all started on time.
     let length_of = |slot: usize| {
         let mut lengths = runs.iter().map(|run| run[slot]);
@@ -72,6 +83,16 @@ pub fn race(threads: usize, contestants: &[Contestant<'_>]) -> Result<Vec<Figure
         })
     };
     contestants.iter().enumerate().map(figure).collect()
+}
+
+/// Left to the scheduler, two threads may take turns on one core, and never contend.
+fn move_to_core(nth: usize) -> Result<()> {
+    let this_thread = Pid::from_raw(0);
+    let allowed = sched_getaffinity(this_thread)?;
+    let mut cores = (0..CpuSet::count()).filter(|core| allowed.is_set(*core) == Ok(true));
+    let mut chosen = CpuSet::new();
+    chosen.set(cores.nth(nth).context("more threads than cores")?)?;
+    Ok(sched_setaffinity(this_thread, &chosen)?)
 }
 
 /// How long this thread's part of each burst took, or `None` where it came too late.

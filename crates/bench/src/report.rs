@@ -3,6 +3,10 @@
 use std::fs;
 use std::process::ExitCode;
 
+/// Where figures start in a line.
+pub const OUR_COLUMN: usize = 38;
+pub const PEER_COLUMN: usize = OUR_COLUMN + 13;
+
 /// What a figure, or its ratio to a peer's, has to be.
 #[derive(Clone, Copy)]
 pub enum Target {
@@ -150,6 +154,8 @@ fn named(figure: &Figure, unit: &str) -> String {
 }
 
 fn row([what, ours, peer, ratio, target, verdict]: [&str; 6]) {
-    let line = format!("  {what:<36}{ours:<13}{peer:<29}{ratio:<7}{target:<12}{verdict}");
+    let width = PEER_COLUMN - OUR_COLUMN;
+    let line =
+        format!("  {what:<OUR_COLUMN$}{ours:<width$}{peer:<29}{ratio:<7}{target:<12}{verdict}");
     println!("{}", line.trim_end());
 }

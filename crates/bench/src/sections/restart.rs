@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use nivid::{ClockMode, Node};
 
 use super::Section;
-use crate::report::{Figure, Report, Target};
+use crate::report::{Figure, OUR_COLUMN, PEER_COLUMN, Report, Target};
 use crate::{peers, process};
 
 pub const SECTION: Section = Section {
@@ -48,14 +48,16 @@ fn run(report: &mut Report) -> Result<()> {
     for (name, outcome) in outcomes {
         let outcome = outcome.expect("an experiment panicked").context(name)?;
         let value = 100.0 * outcome.repeated as f64 / outcome.issued as f64;
-        if peers::NAMES.contains(&name) {
+        let indent = if peers::NAMES.contains(&name) {
             report.peers("%", &[Figure { name, value }]);
+            PEER_COLUMN
         } else {
             report.absolute(name, "%", value, Target::AtMost(0.0));
-        }
+            OUR_COLUMN
+        };
         let (repeated, issued, after) = (outcome.repeated, outcome.issued, outcome.first_id_after);
         report.note(&format!(
-            "{:49}{repeated} of {issued}; the first after {} ms",
+            "{:indent$}({repeated} of {issued}; its first ID took {} ms)",
             "",
             after.as_millis()
         ));
