@@ -26,13 +26,23 @@ const FEWEST_BURSTS: usize = 30;
 pub struct Contestant<'a> {
     name: &'static str,
     burst: Box<dyn Fn(usize) + Sync + 'a>,
+    rehearsal: Option<Box<dyn Fn() + Sync + 'a>>,
 }
 
 impl<'a> Contestant<'a> {
     /// `burst` makes as many IDs as it is told.
     pub fn batch(name: &'static str, burst: impl Fn(usize) + Sync + 'a) -> Self {
-        let burst = Box::new(burst);
-        Self { name, burst }
+        Self {
+            name,
+            burst: Box::new(burst),
+            rehearsal: None,
+        }
+    }
+
+    /// Runs `rehearsal` untimed before each burst, to fill the caches. For races of one thread.
+    pub fn after(mut self, rehearsal: impl Fn() + Sync + 'a) -> Self {
+        self.rehearsal = Some(Box::new(rehearsal));
+        self
     }
 
     /// `next` makes one ID, and is inlined in the loop.
@@ -103,8 +113,12 @@ fn run_slots(start: Instant, ids: usize, contestants: &[Contestant<'_>]) -> Vec<
         while Instant::now() < due {
             spin_loop();
         }
-        let began = Instant::now();
+        let mut began = Instant::now();
         (began <= due + LATEST_START).then(|| {
+            if let Some(rehearsal) = &contestant.rehearsal {
+                rehearsal();
+                began = Instant::now();
+            }
             (contestant.burst)(ids);
             began.elapsed()
         })

@@ -1,13 +1,10 @@
 //! What a Snowflake ID costs.
 
-use std::hint::black_box;
-use std::sync::Mutex;
-
 use anyhow::Result;
-use nivid::{ClockMode, Id, Snowflake};
+use nivid::{ClockMode, Snowflake};
 
 use super::Section;
-use crate::bursts::{BURST_IDS, Contestant, race};
+use crate::bursts::{Contestant, race};
 use crate::report::{Report, Target};
 use crate::{peers, process};
 
@@ -41,22 +38,6 @@ fn run(report: &mut Report) -> Result<()> {
     ];
     compare("next_id, exact clock", 1, &clock_readers, 0.5)?;
 
-    let batches = [
-        batch("nivid", Id::default(), |ids| exact.fill(ids).expect("IDs")),
-        batch("snowflake_me", snowflake_me.next_id()?, |ids| {
-            ids.clear();
-            snowflake_me.next_ids_into(BURST_IDS, ids).expect("IDs");
-        }),
-        batch("snowid", 0, |ids| snowid.generate_batch(ids)),
-        batch("snowid (try)", 0, |ids| {
-            let mut filled = 0;
-            while filled < ids.len() {
-                filled += snowid.try_generate_batch(&mut ids[filled..]);
-            }
-        }),
-    ];
-    compare("fill", 1, &batches, 0.5)?;
-
     let ticker = peers::nivid(peers::builder(ClockMode::Ticker), &store)?;
     let ferroid = peers::ferroid();
     let tickers = [
@@ -69,18 +50,4 @@ fn run(report: &mut Report) -> Result<()> {
 
 fn next_id(ids: &Snowflake) -> Contestant<'_> {
     Contestant::single("nivid", move || ids.next_id().expect("an ID"))
-}
-
-/// Everyone writes into a buffer that is already allocated.
-fn batch<'a, T: Clone + Send + 'a>(
-    name: &'static str,
-    blank: T,
-    fill: impl Fn(&mut Vec<T>) + Sync + 'a,
-) -> Contestant<'a> {
-    let buffer = Mutex::new(vec![blank; BURST_IDS]);
-    Contestant::batch(name, move |_| {
-        let mut buffer = buffer.lock().expect("no burst panicked");
-        fill(&mut buffer);
-        black_box(&*buffer);
-    })
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod cli;
+mod fill;
 mod flat_out;
 mod idle;
 mod restart;
@@ -16,6 +17,7 @@ pub const SECTIONS: &[Section] = &[
     idle::SECTION,
     cli::SECTION,
     restart::SECTION,
+    fill::SECTION,
     calls::SECTION,
 ];
 
