@@ -1,7 +1,7 @@
 //! What a Snowflake ID costs in a batch.
 //!
 //! A batch takes about a microsecond, so a few cache misses can double it. The target is judged
-//! with the code and the buffer in the caches, and the figure without them is shown beside it.
+//! both with and without a warm-up.
 
 use std::hint::black_box;
 use std::sync::{Arc, Mutex};
@@ -22,17 +22,16 @@ pub const SECTION: Section = Section {
 };
 
 fn run(report: &mut Report) -> Result<()> {
-    let warm = measure(true)?;
-    report.versus(
-        "fill, warm caches",
-        "ns",
-        warm[0].value,
-        &warm[1..],
-        Target::AtMost(0.5),
-    );
-    let cold = measure(false)?;
-    report.context("fill, no warm-up", "ns", cold[0].value);
-    report.peers("ns", &cold[1..]);
+    for (warm, name) in [(false, "fill, no warm-up"), (true, "fill, warm caches")] {
+        let figures = measure(warm)?;
+        report.versus(
+            name,
+            "ns",
+            figures[0].value,
+            &figures[1..],
+            Target::AtMost(0.5),
+        );
+    }
     Ok(())
 }
 

@@ -21,7 +21,7 @@ pub struct Health {
     pub reserved_for: Option<Duration>,
     /// How long until it has no IDs left.
     pub exhausted_in: Option<Duration>,
-    /// IDs handed out.
+    /// IDs used up. A few of them are skipped, not handed out, when threads race at a tick's end.
     pub issued: u64,
     /// Calls that had to wait for a tick or for the store.
     pub waits: u64,
