@@ -36,6 +36,7 @@ pub mod time;
 
 pub use error::{Error, ErrorKind, Result};
 pub use kinds::Health;
+pub use kinds::serial::{DecodedSerial, Template};
 pub use kinds::snowflake::{
     Backfill, ClockMode, Keyed, Node, OnRollback, Snowflake, SnowflakeBuilder,
 };

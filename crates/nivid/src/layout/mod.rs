@@ -31,6 +31,7 @@ use std::time::Duration;
 
 pub use decode::{Decoded, plausible_presets};
 pub use encoding::Encoding;
+pub(crate) use encoding::unwrapped;
 pub use field::{Field, Role};
 pub use id::Id;
 

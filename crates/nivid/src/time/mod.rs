@@ -15,6 +15,7 @@ mod parser;
 
 pub use duration::{format_duration, parse_duration};
 pub use parser::TimeParser;
+pub(crate) use parser::{parse_offset, unknown_zone};
 
 use jiff::Timestamp;
 use jiff::tz::Offset;

@@ -29,15 +29,9 @@ impl TimeParser {
                 zone: TimeZone::UTC,
             });
         };
-        let zone = match Cursor(name.as_bytes()).offset() {
+        let zone = match parse_offset(name) {
             Some(offset) => TimeZone::fixed(offset),
-            None => TimeZone::get(name).map_err(|_| {
-                Error::invalid(format!(
-                    "unknown time zone {}; use a name such as Asia/Shanghai, or an offset such \
-                     as +08:00",
-                    quoted(name)
-                ))
-            })?,
+            None => TimeZone::get(name).map_err(|_| unknown_zone(name))?,
         };
         Ok(Self { zone })
     }
@@ -88,6 +82,18 @@ impl TimeParser {
         let offset = format!("{sign}{:02}:{:02}", minutes.abs() / 60, minutes.abs() % 60);
         format_time(unix_ms + minutes * 60_000).replace('Z', &offset)
     }
+}
+
+/// Reads `Z`, `UTC`, `+08`, `+0800` or `+08:00`.
+pub(crate) fn parse_offset(text: &str) -> Option<Offset> {
+    Cursor(text.as_bytes()).offset()
+}
+
+pub(crate) fn unknown_zone(name: &str) -> Error {
+    Error::invalid(format!(
+        "unknown time zone {}; use a name such as Asia/Shanghai, or an offset such as +08:00",
+        quoted(name)
+    ))
 }
 
 /// The text that is still unread.

@@ -1,0 +1,118 @@
+//! Reading a serial back.
+
+use super::damm;
+use super::date::Shown;
+use super::template::{Piece, Template};
+use crate::layout::unwrapped;
+use crate::quote::quoted;
+use crate::{Error, Result};
+
+/// What a serial says, from [`Template::decode`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DecodedSerial {
+    text: String,
+    period: String,
+    number: u64,
+    date: Option<String>,
+    unix_ms: Option<i64>,
+}
+
+impl DecodedSerial {
+    /// The serial, without the spaces or quotes that were around it.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The period whose count the number came from, such as `2026-12-25`; `all` without a date.
+    pub fn period(&self) -> &str {
+        &self.period
+    }
+
+    /// The number as printed.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// The date in the template's zone, as far as the template prints it: `2026-12`, `2026-W52`,
+    /// `2026-12-25T10:00`. If that names no one span, as without a year, its numbers as printed.
+    pub fn date(&self) -> Option<&str> {
+        self.date.as_deref()
+    }
+
+    /// When that date starts, if it names one span. A year of two digits is 2000 to 2099.
+    pub fn unix_ms(&self) -> Option<i64> {
+        self.unix_ms
+    }
+}
+
+impl Template {
+    /// Reads a serial, and verifies its literal text, its date and its check digit. Spaces and
+    /// quotes around it are ignored. It needs no store, and cannot tell if the serial was issued.
+    pub fn decode(&self, text: &str) -> Result<DecodedSerial> {
+        // The template may itself start or end with what is otherwise stripped.
+        let decoded = self.decode_exact(unwrapped(text));
+        decoded.or_else(|error| self.decode_exact(text.trim()).or(Err(error)))
+    }
+
+    fn decode_exact(&self, text: &str) -> Result<DecodedSerial> {
+        let refuse = |why: &str| Error::invalid(format!("{} {why}", quoted(text)));
+        let misfit = |rest: &str, wanted: &str| {
+            let place = text[..text.len() - rest.len()].chars().count() + 1;
+            refuse(&format!(
+                "does not fit the template {}: expected {wanted} at character {place}",
+                quoted(self.text())
+            ))
+        };
+
+        let mut shown = Shown::default();
+        let mut date_parts = Vec::new();
+        let mut is_consistent = true;
+        let (mut number, mut check, mut state) = (0, None, 0);
+        let mut rest = text;
+        for &piece in &self.pieces {
+            let width = match piece {
+                Piece::Literal(letter) if rest.starts_with(letter) => letter.len_utf8(),
+                Piece::Literal(letter) => return Err(misfit(rest, &format!("{letter:?}"))),
+                Piece::Date(unit) => unit.width(),
+                Piece::Number { digits, .. } => digits as usize,
+                Piece::Check => 1,
+            };
+            let digits = rest.bytes().take(width).take_while(u8::is_ascii_digit);
+            let (count, value) = digits.fold((0, 0), |(count, value), digit| {
+                (count + 1, value * 10 + u64::from(digit - b'0'))
+            });
+            match piece {
+                Piece::Literal(_) => {}
+                _ if count < width => return Err(misfit(&rest[count..], "a digit")),
+                Piece::Date(unit) => {
+                    is_consistent &= shown.set(unit, value as i16);
+                    date_parts.push(&rest[..width]);
+                }
+                Piece::Number { .. } => number = value,
+                Piece::Check => check = Some(value),
+            }
+            if piece != Piece::Check {
+                state = damm::advance(state, &rest.as_bytes()[..width]);
+            }
+            rest = &rest[width..];
+        }
+        if !rest.is_empty() {
+            return Err(misfit(rest, "the end"));
+        }
+        if check.is_some_and(|digit| digit != u64::from(state)) {
+            return Err(refuse(
+                "fails its check digit; look for a mistyped digit, or two that are swapped",
+            ));
+        }
+        let first = shown.first_moment().filter(|_| is_consistent);
+        let first = first.ok_or_else(|| refuse("has a date that is not on the calendar"))?;
+        let (date, unix_ms) = shown.span(first, &self.time_zone).unzip();
+        Ok(DecodedSerial {
+            text: text.to_owned(),
+            period: shown.period(),
+            number,
+            date: date.or_else(|| (!date_parts.is_empty()).then(|| date_parts.join("-"))),
+            unix_ms,
+        })
+    }
+}

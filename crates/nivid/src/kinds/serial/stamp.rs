@@ -1,0 +1,196 @@
+//! A template at one moment: all of a serial but its number.
+
+use std::array;
+
+use jiff::Timestamp;
+
+use super::damm;
+use super::date::Shown;
+use super::template::{MAX_DIGITS, Piece, Template};
+use crate::{Error, ErrorKind, Result};
+
+/// The period and the printed date of one clock reading.
+#[derive(Clone, Debug)]
+pub(crate) struct Stamp {
+    period: String,
+    prefix: String,
+    suffix: String,
+    digits: usize,
+    check: Option<Check>,
+}
+
+#[derive(Clone, Debug)]
+struct Check {
+    /// Where the digit goes: a byte offset into the prefix, or else into the suffix.
+    offset: usize,
+    is_in_prefix: bool,
+    after_prefix: u8,
+    /// The check digit for each state after the number.
+    through_suffix: [u8; 10],
+}
+
+impl Template {
+    pub(crate) fn stamp(&self, unix_seconds: i64) -> Result<Stamp> {
+        let time = Timestamp::from_second(unix_seconds)
+            .map(|moment| self.time_zone.to_datetime(moment))
+            .ok()
+            .filter(|time| time.year() >= 1)
+            .ok_or_else(|| {
+                let message = format!(
+                    "the clock reads {unix_seconds} in Unix seconds, outside the years 1 to 9999 \
+                     that a serial can show; set the clock"
+                );
+                Error::new(ErrorKind::Exhausted, message)
+            })?;
+
+        let mut shown = Shown::default();
+        let mut sides = [String::new(), String::new()];
+        let mut side = 0;
+        let mut check_place = None;
+        for piece in &self.pieces {
+            match *piece {
+                Piece::Literal(letter) => sides[side].push(letter),
+                Piece::Date(unit) => {
+                    let value = unit.at(time);
+                    shown.set(unit, value);
+                    sides[side] += &format!("{value:00$}", unit.width());
+                }
+                Piece::Number { .. } => side = 1,
+                Piece::Check => check_place = Some((sides[side].len(), side == 0)),
+            }
+        }
+        let [prefix, suffix] = sides;
+        let check = check_place.map(|(offset, is_in_prefix)| Check {
+            offset,
+            is_in_prefix,
+            after_prefix: damm::advance(0, prefix.as_bytes()),
+            through_suffix: array::from_fn(|state| damm::advance(state as u8, suffix.as_bytes())),
+        });
+        Ok(Stamp {
+            period: shown.period(),
+            prefix,
+            suffix,
+            digits: self.digits() as usize,
+            check,
+        })
+    }
+}
+
+impl Stamp {
+    /// Names the count that this moment's serials draw on: digits and `-`, or `all`.
+    pub(crate) fn period(&self) -> &str {
+        &self.period
+    }
+
+    /// Appends the serial with `number`, which must fit the template's digits.
+    pub(crate) fn write(&self, number: u64, out: &mut String) {
+        const ZEROS: &str = "000000000000000000";
+        const _: () = assert!(ZEROS.len() == MAX_DIGITS as usize);
+
+        let mut buffer = itoa::Buffer::new();
+        let number = buffer.format(number);
+        let padding = self.digits.checked_sub(number.len());
+        let zeros = &ZEROS[..padding.expect("a period ends before its numbers outgrow the digits")];
+
+        out.reserve(self.prefix.len() + self.digits + self.suffix.len() + 1);
+        let start = out.len();
+        out.push_str(&self.prefix);
+        out.push_str(zeros);
+        out.push_str(number);
+        let end = out.len();
+        out.push_str(&self.suffix);
+        if let Some(check) = &self.check {
+            let state = damm::advance(check.after_prefix, &out.as_bytes()[end - self.digits..end]);
+            let digit = char::from(b'0' + check.through_suffix[usize::from(state)]);
+            let side = if check.is_in_prefix { start } else { end };
+            out.insert(side + check.offset, digit);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// 2026-12-25T16:30:05Z, a Friday.
+    const CHRISTMAS: i64 = 1_798_216_205;
+
+    fn printed(template: &str, zone: &str, unix_seconds: i64, number: u64) -> (String, String) {
+        let template = Template::parse(template, Some(zone)).unwrap();
+        let stamp = template.stamp(unix_seconds).unwrap();
+        let mut serial = String::new();
+        stamp.write(number, &mut serial);
+        (serial, stamp.period().to_owned())
+    }
+
+    #[test]
+    fn the_period_is_the_printed_date_down_to_the_day() {
+        for (template, serial, period) in [
+            ("{seq:3}", "007", "all"),
+            ("{{{seq:1}}}", "{7}", "all"),
+            ("A{date:%Y%m%d}-{seq:2}", "A20261225-07", "2026-12-25"),
+            ("{date:%d.%m.%y}/{seq:1}", "25.12.26/7", "26-12-25"),
+            (
+                "{date:%FT%T}-{seq:1}",
+                "2026-12-25T16:30:05-7",
+                "2026-12-25",
+            ),
+            ("{date:%R%%}{seq:1}", "16:30%7", "all"),
+            ("{seq:1}/{date:%Y}Q{date:%q}", "7/2026Q4", "2026-4"),
+            ("{date:%GW%V%u}{seq:1}", "2026W5257", "2026-52-5"),
+            ("单{date:%Y%j%Y}{seq:1}", "单202635920267", "2026-359"),
+        ] {
+            let wanted = (serial.to_owned(), period.to_owned());
+            assert_eq!(printed(template, "UTC", CHRISTMAS, 7), wanted);
+        }
+    }
+
+    #[test]
+    fn the_zone_decides_the_day() {
+        for zone in ["Asia/Shanghai", "+08:00"] {
+            let (serial, period) = printed("{date:%m%d%H}{seq:1}", zone, CHRISTMAS, 1);
+            assert_eq!((&*serial, &*period), ("1226001", "12-26"));
+        }
+    }
+
+    #[test]
+    fn the_check_digit_covers_all_other_digits_wherever_it_stands() {
+        // The usual worked example: 572 has the check digit 4.
+        for (template, number, serial) in [
+            ("{seq:3}{check}", 572, "5724"),
+            ("A5-{seq:1}-2{check}", 7, "A5-7-24"),
+            ("é{check}-5{seq:1}2", 7, "é4-572"),
+            ("{seq:2}é{check}2", 57, "57é42"),
+        ] {
+            assert_eq!(printed(template, "UTC", 0, number).0, serial);
+        }
+        assert_eq!(damm::advance(0, b"5724"), 0);
+    }
+
+    #[test]
+    fn a_clock_outside_the_calendar_is_an_error() {
+        let template = Template::parse("{date:%Y}{seq:1}", Some("UTC")).unwrap();
+        for unix_seconds in [i64::MIN, -70_000_000_000, i64::MAX] {
+            assert!(template.stamp(unix_seconds).is_err());
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn what_is_written_decodes_to_its_period_and_number(
+            before in "(%[YyGgqmVjduHMSFT]|[-a7é]){0,4}%[Yymd]",
+            after in "([-b3]|\\{date:%[YGVdS]\\}){0,3}",
+            unix_seconds in 947_000_000..4_100_000_000i64,
+            number in 0..1_000_000u64,
+        ) {
+            let text = format!("{{date:{before}}}{{random:6}}{{check}}{after}");
+            let (serial, period) = printed(&text, "America/Santiago", unix_seconds, number);
+            let template = Template::parse(&text, Some("America/Santiago")).unwrap();
+            let decoded = template.decode(&serial).unwrap();
+            prop_assert_eq!((decoded.period(), decoded.number()), (&*period, number));
+            prop_assert!(decoded.unix_ms().is_none_or(|start| start <= unix_seconds * 1000));
+        }
+    }
+}
