@@ -40,5 +40,9 @@ pub use kinds::serial::{DecodedSerial, Template};
 pub use kinds::snowflake::{
     Backfill, ClockMode, Keyed, Node, OnRollback, Snowflake, SnowflakeBuilder,
 };
+pub use kinds::standard::{
+    ObjectId, Part, StandardId, StandardKind, Ulid, object_id, ulid, uuid4, uuid7,
+};
 pub use layout::{Encoding, Id, Layout};
 pub use store::{FileStore, MemoryStore, Store};
+pub use uuid::Uuid;

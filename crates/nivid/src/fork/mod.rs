@@ -129,6 +129,13 @@ impl<T> PerProcess<T> {
         link.value.as_ref()
     }
 
+    /// This process's value in a `static`, which may still be empty.
+    #[cold]
+    pub(crate) fn in_static(cell: &OnceBox<Self>, make: impl Fn() -> T) -> &T {
+        let first = cell.get_or_init(|| Box::new(Self::new(make())));
+        first.get_or_make(make)
+    }
+
     /// This process's value. Threads that race may each call `make`; one result is kept.
     pub(crate) fn get_or_make(&self, make: impl Fn() -> T) -> &T {
         let mut link = self;

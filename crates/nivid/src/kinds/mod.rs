@@ -3,5 +3,6 @@
 mod health;
 pub(crate) mod serial;
 pub(crate) mod snowflake;
+pub(crate) mod standard;
 
 pub use health::Health;

@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 const HEX_DIGITS: &[u8] = b"0123456789abcdef";
 const HEX_WIDTH: u32 = 16;
-const BASE32_DIGITS: &[u8] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+pub(crate) const BASE32_DIGITS: &[u8] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 const BASE32_WIDTH: u32 = 13;
 
 /// How an [`Id`] is written. Hex and base32 have a fixed width, so the text sorts as the number does.
@@ -87,7 +87,7 @@ impl Encoding {
         self == Self::Base32 && c == '-'
     }
 
-    fn digit(self, c: char) -> Option<u64> {
+    pub(crate) fn digit(self, c: char) -> Option<u64> {
         match (self, c.to_ascii_uppercase()) {
             (Self::Decimal, _) => c.to_digit(10).map(u64::from),
             (Self::Hex, _) => c.to_digit(16).map(u64::from),

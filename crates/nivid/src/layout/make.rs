@@ -39,13 +39,7 @@ impl Layout {
         fields: &[(&str, u64)],
     ) -> Result<RangeInclusive<Id>> {
         self.require_one_format("used for a range")?;
-        if from_unix_ms >= to_unix_ms {
-            return Err(Error::invalid(format!(
-                "the range from {} to {} is empty; give an end that is after the start",
-                format_time(from_unix_ms),
-                format_time(to_unix_ms)
-            )));
-        }
+        require_span(from_unix_ms, to_unix_ms)?;
         let first = self.tick_at(from_unix_ms)?;
         if to_unix_ms > self.end_unix_ms() {
             return Err(self.outside(to_unix_ms));
@@ -136,4 +130,15 @@ impl Layout {
                 ))
             })
     }
+}
+
+pub(crate) fn require_span(from_unix_ms: i64, to_unix_ms: i64) -> Result<()> {
+    if from_unix_ms >= to_unix_ms {
+        return Err(Error::invalid(format!(
+            "the range from {} to {} is empty; give an end that is after the start",
+            format_time(from_unix_ms),
+            format_time(to_unix_ms)
+        )));
+    }
+    Ok(())
 }

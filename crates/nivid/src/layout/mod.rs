@@ -31,9 +31,10 @@ use std::time::Duration;
 
 pub use decode::{Decoded, plausible_presets};
 pub use encoding::Encoding;
-pub(crate) use encoding::unwrapped;
+pub(crate) use encoding::{BASE32_DIGITS, unwrapped};
 pub use field::{Field, Role};
 pub use id::Id;
+pub(crate) use make::require_span;
 
 use crate::quote::quoted;
 use crate::time::{format_duration, format_time};

@@ -1,0 +1,141 @@
+//! The four kinds by name, and from times to their IDs.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use super::{ObjectId, StandardId, Ulid, text, uuids};
+use crate::time::format_time;
+use crate::{Error, Result};
+
+/// A kind of ID that needs no store, for programs that choose one at run time.
+///
+/// ```
+/// let kind = nivid::StandardKind::ObjectId;
+/// let second = kind.range(1_350_336_377_000, 1_350_336_378_000)?;
+/// assert!(second.contains(&kind.parse("507c7f79bcf86cd7994f6c0e")?));
+/// # Ok::<(), nivid::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum StandardKind {
+    /// See [`uuid4`](crate::uuid4).
+    Uuid4,
+    /// See [`uuid7`](crate::uuid7).
+    Uuid7,
+    /// See [`ulid`](crate::ulid).
+    Ulid,
+    /// See [`object_id`](crate::object_id).
+    ObjectId,
+}
+
+impl StandardKind {
+    /// Every kind.
+    pub const ALL: &[Self] = &[Self::Uuid4, Self::Uuid7, Self::Ulid, Self::ObjectId];
+
+    /// `uuid4`, `uuid7`, `ulid` or `objectid`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Uuid4 => "uuid4",
+            Self::Uuid7 => "uuid7",
+            Self::Ulid => "ulid",
+            Self::ObjectId => "objectid",
+        }
+    }
+
+    /// The kind with this [name](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|kind| kind.name() == name)
+    }
+
+    /// A new ID.
+    #[inline]
+    pub fn next_id(self) -> Result<StandardId> {
+        match self {
+            Self::Uuid4 => super::uuid4().map(StandardId::Uuid),
+            Self::Uuid7 => super::uuid7().map(StandardId::Uuid),
+            Self::Ulid => super::ulid().map(StandardId::Ulid),
+            Self::ObjectId => super::object_id().map(StandardId::ObjectId),
+        }
+    }
+
+    /// Reads an ID of this kind. Both UUID kinds read every version.
+    pub fn parse(self, text: &str) -> Result<StandardId> {
+        match self {
+            Self::Uuid4 | Self::Uuid7 => text::parse_uuid(text).map(StandardId::Uuid),
+            Self::Ulid => text.parse().map(StandardId::Ulid),
+            Self::ObjectId => text.parse().map(StandardId::ObjectId),
+        }
+    }
+
+    /// The unit of its time, if it has one.
+    pub fn tick(self) -> Option<Duration> {
+        let scale = self.scale().ok()?;
+        Some(Duration::from_millis(scale.tick_ms.cast_unsigned()))
+    }
+
+    /// The smallest ID of this time. Everyone who asks gets the same one: it is a bound for queries.
+    pub fn make(self, unix_ms: i64) -> Result<StandardId> {
+        self.at(unix_ms, 0)
+    }
+
+    /// The smallest and the largest ID of the times from `from_unix_ms` up to, but not including,
+    /// `to_unix_ms`. A tick that is partly inside counts whole.
+    pub fn range(self, from_unix_ms: i64, to_unix_ms: i64) -> Result<RangeInclusive<StandardId>> {
+        let first = self.make(from_unix_ms)?;
+        crate::layout::require_span(from_unix_ms, to_unix_ms)?;
+        Ok(first..=self.at(to_unix_ms - 1, u128::MAX)?)
+    }
+
+    fn at(self, unix_ms: i64, rest: u128) -> Result<StandardId> {
+        let scale = self.scale()?;
+        if !(0..scale.end_unix_ms).contains(&unix_ms) {
+            return Err(Error::invalid(format!(
+                "the time {} is outside `{self}`, which runs from {} until {}; use a time in between",
+                format_time(unix_ms),
+                format_time(0),
+                format_time(scale.end_unix_ms)
+            )));
+        }
+        Ok((scale.build)(
+            (unix_ms / scale.tick_ms).cast_unsigned(),
+            rest,
+        ))
+    }
+
+    fn scale(self) -> Result<Scale> {
+        let scale = |tick_ms: i64, bits: u32, build| Scale {
+            tick_ms,
+            end_unix_ms: tick_ms << bits,
+            build,
+        };
+        match self {
+            Self::Uuid4 => Err(Error::invalid(
+                "a `uuid4` is random and holds no time; uuid7, ulid and objectid hold one",
+            )),
+            Self::Uuid7 => Ok(scale(1, 48, |tick, rest| {
+                StandardId::Uuid(uuids::version_7(tick, rest))
+            })),
+            Self::Ulid => Ok(scale(1, 48, |tick, rest| {
+                StandardId::Ulid(Ulid::from_parts(tick, rest))
+            })),
+            Self::ObjectId => Ok(scale(1000, 32, |tick, rest| {
+                StandardId::ObjectId(ObjectId::from_parts(tick as u32, rest as u64))
+            })),
+        }
+    }
+}
+
+/// How a kind holds its time.
+struct Scale {
+    tick_ms: i64,
+    end_unix_ms: i64,
+    /// Makes an ID of a tick, and as many low bits of the second argument as fit.
+    build: fn(u64, u128) -> StandardId,
+}
+
+impl fmt::Display for StandardKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
