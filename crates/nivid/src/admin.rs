@@ -7,6 +7,9 @@ use std::time::Duration;
 use futures_lite::future::block_on;
 
 use crate::clock::to_millis;
+pub use crate::kinds::blocks::CountStatus;
+pub use crate::kinds::counter::CounterAdmin;
+pub use crate::kinds::serial::SerialAdmin;
 pub use crate::kinds::snowflake::{PoolStatus, SnowflakeAdmin};
 use crate::reserve::{Definition, Driver, Ledger, Reservation, Root, check_span, keys};
 use crate::store::Durability;
@@ -95,7 +98,11 @@ pub(crate) fn ledger(store: Arc<dyn Store>, timeout: Duration) -> Ledger {
 /// Clears the definition of `name`, whatever it is, unless a process holds that name.
 pub(crate) async fn forget_definition(ledger: &Ledger, name: &str) -> Result<()> {
     let now_ms = to_millis(ledger.wall_us());
-    for (key, text) in ledger.list(keys::NODES).await? {
+    let reservations = [
+        ledger.list(keys::NODES).await?,
+        ledger.list(keys::COUNTS).await?,
+    ];
+    for (key, text) in reservations.into_iter().flatten() {
         let record = ledger.parse::<Reservation>(&key, text)?.record;
         if record.generator == name && record.is_leased(now_ms) {
             let message = format!(
@@ -106,8 +113,9 @@ pub(crate) async fn forget_definition(ledger: &Ledger, name: &str) -> Result<()>
         }
     }
     let clear = |seen: Option<&Definition>| {
-        Ok(seen.map(|_| Definition {
+        Ok(seen.map(|stored| Definition {
             settings: BTreeMap::new(),
+            key: stored.key.clone(),
         }))
     };
     ledger

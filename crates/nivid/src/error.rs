@@ -33,6 +33,8 @@ pub enum ErrorKind {
     StoreDamaged,
     /// The store's ID is not the one that was asked for.
     WrongStore,
+    /// The store is known to lose acknowledged writes, which this generator cannot survive.
+    VolatileStore,
     /// The generator has no IDs left.
     Exhausted,
     /// The store was opened before a `fork`, and cannot be used in the child.
@@ -60,6 +62,7 @@ impl ErrorKind {
             Self::StoreWentBack => "store-went-back",
             Self::StoreDamaged => "store-damaged",
             Self::WrongStore => "wrong-store",
+            Self::VolatileStore => "volatile-store",
             Self::Exhausted => "exhausted",
             Self::Forked => "forked",
             Self::Closed => "closed",

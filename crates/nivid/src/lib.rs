@@ -36,7 +36,8 @@ pub mod time;
 
 pub use error::{Error, ErrorKind, Result};
 pub use kinds::Health;
-pub use kinds::serial::{DecodedSerial, Template};
+pub use kinds::counter::{Counter, CounterBuilder};
+pub use kinds::serial::{DecodedSerial, Serial, SerialBuilder, Template};
 pub use kinds::snowflake::{
     Backfill, ClockMode, Keyed, Node, OnRollback, Snowflake, SnowflakeBuilder,
 };

@@ -17,9 +17,11 @@ pub struct Health {
     pub trouble: Option<Error>,
     /// The node ID that it issues from.
     pub node: Option<u64>,
-    /// How long it can go on without the store.
+    /// How many numbers a counter or serial has reserved and not used.
+    pub reserved: Option<u64>,
+    /// How long it can go on without the store; for a counter or serial, at its recent rate.
     pub reserved_for: Option<Duration>,
-    /// How long until it has no IDs left.
+    /// How long until it has no IDs left; for a serial, in this period.
     pub exhausted_in: Option<Duration>,
     /// IDs used up. A few of them are skipped, not handed out, when threads race at a tick's end.
     pub issued: u64,

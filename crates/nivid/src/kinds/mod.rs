@@ -1,6 +1,9 @@
 //! The kinds of ID.
 
+pub(crate) mod blocks;
+pub(crate) mod counter;
 mod health;
+mod progression;
 pub(crate) mod serial;
 pub(crate) mod snowflake;
 pub(crate) mod standard;

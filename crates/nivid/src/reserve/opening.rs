@@ -57,9 +57,9 @@ impl Identity {
         let store_id = self.open_root(ledger).await?;
         let define = |seen: Option<&Definition>| match seen {
             Some(stored) if !stored.settings.is_empty() => self.compare(stored).map(|()| None),
-            _ => Ok(Some(Definition {
-                settings: self.settings.clone(),
-            })),
+            _ => Ok(Some(
+                self.definition(seen.and_then(|stored| stored.key.clone())),
+            )),
         };
         ledger.update(&keys::definition(&self.name), define).await?;
         let durability = ledger.durability().await?;
@@ -73,6 +73,13 @@ impl Identity {
             store_id,
             durability,
         })
+    }
+
+    pub(crate) fn definition(&self, key: Option<String>) -> Definition {
+        Definition {
+            settings: self.settings.clone(),
+            key,
+        }
     }
 
     async fn open_root(&self, ledger: &Ledger) -> Result<String> {
@@ -103,7 +110,14 @@ impl Identity {
         Ok(store_id)
     }
 
-    pub(crate) fn check_store_id(&self, location: &str, found: Option<&str>) -> Result<()> {
+    /// Refuses a store that `store_id` does not name. It writes nothing.
+    pub(crate) async fn check_store(&self, ledger: &Ledger) -> Result<()> {
+        let root = ledger.read::<Root>(keys::ROOT).await?;
+        let found = root.as_ref().map(|stored| stored.record.store_id.as_str());
+        self.check_store_id(&ledger.location(), found)
+    }
+
+    fn check_store_id(&self, location: &str, found: Option<&str>) -> Result<()> {
         match &self.store_id {
             Some(wanted) if Some(wanted.as_str()) != found => {
                 let found = found.map_or("is empty".to_owned(), |id| format!("has the ID {id:?}"));

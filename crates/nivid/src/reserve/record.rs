@@ -15,6 +15,7 @@ pub(crate) mod keys {
     pub(crate) const ROOT: &str = "root";
     pub(crate) const DEFINITIONS: &str = "definition/";
     pub(crate) const NODES: &str = "node/";
+    pub(crate) const COUNTS: &str = "count/";
 
     pub(crate) fn definition(name: &str) -> String {
         format!("{DEFINITIONS}{name}")
@@ -23,6 +24,18 @@ pub(crate) mod keys {
     /// What the keys of a pool's node records start with.
     pub(crate) fn nodes(pool: &str) -> String {
         format!("{NODES}{pool}/")
+    }
+
+    /// A counter's record, or with a `period` a serial's.
+    pub(crate) fn count(name: &str, period: Option<&str>) -> String {
+        match period {
+            Some(period) => format!("{COUNTS}{name}/{period}"),
+            None => format!("{COUNTS}{name}"),
+        }
+    }
+
+    pub(crate) fn count_floor(count_key: &str) -> String {
+        format!("floor/{count_key}")
     }
 
     pub(crate) fn pool_floor(pool: &str) -> String {
@@ -35,10 +48,14 @@ pub(crate) struct Root {
     pub(crate) store_id: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// Not `Debug`, so that the key cannot reach a log.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Definition {
     /// Empty once forgotten.
     pub(crate) settings: BTreeMap<String, String>,
+    /// A random serial's secret, in hex. It outlives `forget`: another would reshuffle the numbers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) key: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

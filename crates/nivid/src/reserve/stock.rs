@@ -38,6 +38,14 @@ impl Stock {
         self.ranges.front().cloned().unwrap_or(empty)
     }
 
+    /// How many positions are owned and unused.
+    pub(crate) fn remaining(&self) -> u64 {
+        self.ranges
+            .iter()
+            .map(|range| range.end - range.start)
+            .sum()
+    }
+
     /// One past the last position that was issued, or zero.
     pub(crate) fn used_to(&self) -> u64 {
         self.used_to

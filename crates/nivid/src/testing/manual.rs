@@ -5,7 +5,9 @@ use std::time::Instant;
 
 use super::Host;
 use crate::reserve::Driver;
-use crate::{Result, Snowflake, SnowflakeBuilder, Store};
+use crate::{
+    Counter, CounterBuilder, Result, Serial, SerialBuilder, Snowflake, SnowflakeBuilder, Store,
+};
 
 /// One simulated process. Its generators take their clocks and randomness from a [`Host`], and
 /// their background tasks run only within [`run_until_idle`](Self::run_until_idle).
@@ -26,6 +28,24 @@ impl ManualDriver {
         builder: SnowflakeBuilder,
         store: S,
     ) -> impl Future<Output = Result<Snowflake>> + Send + use<S> {
+        builder.open_on(Arc::new(store), Some(self.0.clone()))
+    }
+
+    /// As [`CounterBuilder::open_async`], in this process.
+    pub fn open_counter<S: Store>(
+        &self,
+        builder: CounterBuilder,
+        store: S,
+    ) -> impl Future<Output = Result<Counter>> + Send + use<S> {
+        builder.open_on(Arc::new(store), Some(self.0.clone()))
+    }
+
+    /// As [`SerialBuilder::open_async`], in this process.
+    pub fn open_serial<S: Store>(
+        &self,
+        builder: SerialBuilder,
+        store: S,
+    ) -> impl Future<Output = Result<Serial>> + Send + use<S> {
         builder.open_on(Arc::new(store), Some(self.0.clone()))
     }
 

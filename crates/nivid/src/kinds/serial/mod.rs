@@ -1,14 +1,21 @@
 //! Serials: numbers for people to read, such as `ORD-20261225-48301927`.
 
-#![allow(dead_code)]
-
+mod admin;
+mod builder;
 mod damm;
 mod date;
 mod decode;
 mod ff1;
+mod generator;
+mod issuer;
+mod keeper;
+mod key;
 mod permutation;
 mod stamp;
 mod template;
 
+pub use admin::SerialAdmin;
+pub use builder::SerialBuilder;
 pub use decode::DecodedSerial;
+pub use generator::Serial;
 pub use template::Template;

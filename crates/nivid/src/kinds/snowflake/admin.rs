@@ -11,7 +11,7 @@ use super::plan::Plan;
 use super::vacancies::{is_free, list_nodes};
 use crate::admin::{self, Holder};
 use crate::clock::{micros, show, show_span, span, to_millis};
-use crate::reserve::{Definition, Ledger, Reservation, Root, Stored, keys};
+use crate::reserve::{Definition, Ledger, Reservation, Stored, keys};
 use crate::store::Swap;
 use crate::{Error, ErrorKind, Id, Result, Store};
 
@@ -54,11 +54,7 @@ impl SnowflakeAdmin {
     /// The ledger, once the store is known to be the one that `store_id` names.
     async fn checked_ledger(&self) -> Result<Ledger> {
         let ledger = self.ledger();
-        let root = ledger.read::<Root>(keys::ROOT).await?;
-        let found = root.as_ref().map(|stored| stored.record.store_id.as_str());
-        self.plan
-            .identity
-            .check_store_id(&ledger.location(), found)?;
+        self.plan.identity.check_store(&ledger).await?;
         Ok(ledger)
     }
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use futures_lite::future::block_on;
 
+use super::SnowflakeBuilder;
 use super::issuer::{Tap, TickIssuer};
-use super::{SnowflakeBuilder, progression};
+use crate::kinds::progression;
 use crate::layout::Role;
 use crate::reserve::{Handle, MAX_WINDOW, Refusal};
 use crate::{Health, Id, Layout, Result};

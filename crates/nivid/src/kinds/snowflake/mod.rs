@@ -10,7 +10,6 @@ mod keeper;
 mod node;
 mod pinned;
 mod plan;
-mod progression;
 mod sequencer;
 mod shape;
 mod ticker;

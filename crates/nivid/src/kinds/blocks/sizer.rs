@@ -1,0 +1,98 @@
+//! How large the next block is, and when to fetch it.
+
+use std::time::{Duration, Instant};
+
+/// The next block is fetched when a tenth of one is used, so nine tenths have to last ten minutes.
+const BLOCK_LASTS: Duration = Duration::from_secs(667);
+/// A burst is taken as a second's traffic.
+const SHORTEST_SAMPLE: Duration = Duration::from_secs(1);
+const FIRST_BLOCK: u64 = 1_000;
+const SMALLEST_BLOCK: u64 = 100;
+/// Keeps what a crash skips in proportion to what a short run has used.
+const LARGEST_GROWTH: u64 = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sizing {
+    /// `None` follows the traffic.
+    pub(crate) block: Option<u64>,
+    pub(crate) max_block: u64,
+    /// Numbers are scarce, so a block is at most a hundredth of what remains.
+    pub(crate) scarce: bool,
+}
+
+pub(super) struct Block {
+    pub(super) size: u64,
+    /// The one after it is fetched when fewer numbers than this remain.
+    pub(super) low_water: u64,
+    /// Numbers a second since the last block.
+    pub(super) rate: Option<f64>,
+    steady_size: u64,
+    sample: (Instant, u64),
+}
+
+pub(super) struct Sizer {
+    sizing: Sizing,
+    steady_size: u64,
+    /// When the last block was fetched, and how many numbers had been issued.
+    sample: Option<(Instant, u64)>,
+}
+
+impl Sizer {
+    pub(super) fn new(sizing: Sizing) -> Self {
+        Self {
+            sizing,
+            steady_size: FIRST_BLOCK,
+            sample: None,
+        }
+    }
+
+    /// One for a new period, which expects the traffic of this one.
+    pub(super) fn carried_over(&self) -> Self {
+        Self {
+            sample: None,
+            ..*self
+        }
+    }
+
+    pub(super) fn prefetches(&self) -> bool {
+        self.sizing.block != Some(1)
+    }
+
+    /// The block to ask for, when callers wait for `awaited` numbers and `unreserved` are left.
+    pub(super) fn plan(&self, now: Instant, issued: u64, awaited: u64, unreserved: u64) -> Block {
+        let rate = self.sample.map(|(then, issued_then)| {
+            let elapsed = now.saturating_duration_since(then).max(SHORTEST_SAMPLE);
+            (issued - issued_then) as f64 / elapsed.as_secs_f64()
+        });
+        let adaptive = rate.map_or(self.steady_size, |rate| {
+            let lasting = (rate * BLOCK_LASTS.as_secs_f64()) as u64;
+            lasting
+                .min(self.steady_size.saturating_mul(LARGEST_GROWTH))
+                .max(SMALLEST_BLOCK)
+        });
+        let share = if self.sizing.scarce {
+            (unreserved / 100).max(1)
+        } else {
+            unreserved
+        };
+        let largest = self.sizing.max_block.min(share);
+        let steady_size = self.sizing.block.unwrap_or(adaptive).min(largest);
+        Block {
+            // What waiting callers will take at once cannot be wasted, and saves them a queue.
+            size: steady_size.max(awaited.min(largest)),
+            low_water: if self.prefetches() {
+                steady_size - steady_size / 10
+            } else {
+                0
+            },
+            rate,
+            steady_size,
+            sample: (now, issued),
+        }
+    }
+
+    pub(super) fn fetched(&mut self, block: &Block) {
+        self.steady_size = block.steady_size;
+        self.sample = Some(block.sample);
+    }
+}

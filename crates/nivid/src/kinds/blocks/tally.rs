@@ -1,0 +1,131 @@
+//! The callers' side of one count record.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use crate::reserve::{Link, Locked, Refusal, Supply};
+use crate::{Error, Health};
+
+/// One count record, and the positions that it may give.
+#[derive(Clone)]
+pub(crate) struct Count {
+    pub(crate) key: String,
+    pub(crate) positions: Range<u64>,
+    /// What callers are told when those are used up.
+    pub(crate) exhausted: Error,
+}
+
+pub(crate) struct Tally {
+    pub(crate) supply: Supply<Demand>,
+    pub(super) count: Count,
+}
+
+/// What callers and the refiller tell each other.
+#[derive(Default)]
+pub(crate) struct Demand {
+    /// How many numbers callers have come for since the last fetch ended.
+    pub(super) awaited: u64,
+    /// Rises when a fetch ends, after which those still waiting count themselves again.
+    round: u64,
+    pub(super) low_water: u64,
+    pub(super) rate: Option<f64>,
+    /// Why no more blocks will come.
+    pub(super) stop: Option<Error>,
+    pub(super) store_alarms: u64,
+}
+
+impl Demand {
+    pub(super) fn end_round(&mut self) {
+        self.awaited = 0;
+        self.round += 1;
+    }
+}
+
+/// Lets a call count towards the next block once, however often it tries.
+pub(crate) enum Caller {
+    /// It does not wait, so it may be the same as the one before.
+    Polling,
+    Waiting {
+        counted_in: Option<u64>,
+    },
+}
+
+impl Caller {
+    pub(crate) fn waiting() -> Self {
+        Self::Waiting { counted_in: None }
+    }
+}
+
+impl Tally {
+    /// `step` is the difference between the values of neighbouring positions.
+    pub(crate) fn new(count: Count, step: u64) -> Self {
+        Self {
+            supply: Supply::new(step, Demand::default()),
+            count,
+        }
+    }
+
+    /// Takes from 1 to `wanted` positions. Also returns the position at which to come this way
+    /// again, so that the refiller hears when the stock runs low.
+    pub(crate) fn take(
+        locked: &mut Locked<'_, Demand>,
+        link: &Link,
+        caller: &mut Caller,
+        wanted: u64,
+    ) -> Result<(Range<u64>, u64), Refusal> {
+        let (stock, demand) = locked.withdraw();
+        if stock.is_sealed() {
+            return Err(Refusal::Failed(Link::closed()));
+        }
+        let taken = stock.take(wanted);
+        if !taken.is_empty() {
+            let Some(spare) = stock.remaining().checked_sub(demand.low_water) else {
+                if demand.stop.is_none() {
+                    link.wanted.raise();
+                }
+                return Ok((taken, u64::MAX));
+            };
+            return Ok((taken, stock.next() + spare));
+        }
+        match caller {
+            Caller::Waiting { counted_in } if *counted_in != Some(demand.round) => {
+                *counted_in = Some(demand.round);
+                demand.awaited = demand.awaited.saturating_add(wanted);
+            }
+            _ => demand.awaited = demand.awaited.max(1),
+        }
+        match &demand.stop {
+            Some(stop) => {
+                // Another process may have given numbers back since.
+                link.wanted.raise();
+                Err(Refusal::Failed(stop.clone()))
+            }
+            None => Err(Refusal::Unreserved),
+        }
+    }
+
+    pub(crate) fn seal(&self) {
+        self.supply.lock().withdraw().0.seal();
+    }
+
+    pub(crate) fn health(&self, link: &Link) -> Health {
+        let common = Health::of(link);
+        let mut locked = self.supply.lock();
+        let (stock, demand) = locked.withdraw();
+        let time_for =
+            |numbers: u64| Duration::try_from_secs_f64(numbers as f64 / demand.rate?).ok();
+        let trouble = demand.stop.clone().or(common.trouble);
+        // Without prefetch the stock is empty between calls.
+        let fetches_on_demand = demand.low_water == 0 && trouble.is_none() && !stock.is_sealed();
+        Health {
+            can_issue: stock.remaining() > 0 || fetches_on_demand,
+            trouble,
+            reserved: Some(stock.remaining()),
+            reserved_for: time_for(stock.remaining()),
+            exhausted_in: time_for(self.count.positions.end.saturating_sub(stock.next())),
+            issued: stock.issued(),
+            store_alarms: demand.store_alarms,
+            ..common
+        }
+    }
+}

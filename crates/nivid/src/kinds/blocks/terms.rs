@@ -1,0 +1,91 @@
+//! The settings and the opening checks that counters and serials share.
+
+use std::time::Duration;
+
+use crate::reserve::{Claimant, Identity, Ledger, Link, check_name, check_span};
+use crate::store::Durability;
+use crate::{Error, ErrorKind, Result};
+
+/// A block never expires. This is only how long its holder is shown as alive.
+const HOLDER_LEASE: Duration = Duration::from_mins(10);
+
+/// As a builder collects them.
+#[derive(Clone, Debug)]
+pub(crate) struct Common {
+    pub(crate) name: String,
+    pub(crate) timeout: Duration,
+    pub(crate) store_id: Option<String>,
+    pub(crate) allow_volatile_store: bool,
+}
+
+impl Common {
+    pub(crate) fn new(name: String) -> Self {
+        Self {
+            name,
+            timeout: Duration::from_secs(10),
+            store_id: None,
+            allow_volatile_store: false,
+        }
+    }
+
+    /// `definition` is what the store compares on opening.
+    pub(crate) fn check(&self, definition: Vec<(&str, String)>) -> Result<Terms> {
+        check_name("generator", &self.name)?;
+        let settings = definition
+            .into_iter()
+            .map(|(key, value)| (key.to_owned(), value));
+        Ok(Terms {
+            identity: Identity {
+                name: self.name.clone(),
+                settings: settings.collect(),
+                store_id: self.store_id.clone(),
+            },
+            timeout: check_span("timeout", self.timeout, Duration::from_millis(1))?,
+            allow_volatile_store: self.allow_volatile_store,
+        })
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Terms {
+    pub(crate) identity: Identity,
+    pub(crate) timeout: Duration,
+    allow_volatile_store: bool,
+}
+
+impl Terms {
+    pub(crate) fn name(&self) -> &str {
+        &self.identity.name
+    }
+
+    pub(super) fn claimant(&self) -> Claimant {
+        Claimant {
+            generator: self.name().to_owned(),
+            lease: HOLDER_LEASE,
+            backfill: false,
+        }
+    }
+
+    pub(crate) async fn open(&self, ledger: &Ledger, link: &Link) -> Result<()> {
+        let opened = self.identity.open(ledger).await?;
+        self.check_durability(ledger, &opened.durability)?;
+        link.set_store_id(opened.store_id);
+        Ok(())
+    }
+
+    /// A Snowflake that loses its record has the clock to keep it above its past. A count has nothing.
+    pub(super) fn check_durability(&self, ledger: &Ledger, durability: &Durability) -> Result<()> {
+        match durability {
+            Durability::Volatile(setting) if !self.allow_volatile_store => Err(Error::new(
+                ErrorKind::VolatileStore,
+                format!(
+                    "{} can lose acknowledged writes, and {} would then repeat numbers: {setting}; \
+                     change that, or set allow_volatile_store = true",
+                    ledger.location(),
+                    self.name()
+                ),
+            )),
+            _ => Ok(()),
+        }
+    }
+}

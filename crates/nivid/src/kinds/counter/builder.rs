@@ -1,0 +1,195 @@
+//! The settings of a counter.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_lite::future::block_on;
+
+use super::{Counter, CounterAdmin};
+use crate::kinds::blocks::{Common, Count, Sizing, Terms};
+use crate::reserve::{Driver, Handle, keys};
+use crate::{Error, ErrorKind, Result, Store};
+
+const LARGEST: u64 = i64::MAX as u64;
+const DEFAULT_MAX_BLOCK: u64 = 10_000_000;
+
+/// Settings for a [`Counter`], made by [`Counter::builder`]. They are checked on opening.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct CounterBuilder {
+    common: Common,
+    start: u64,
+    step: u64,
+    offset: Option<u64>,
+    block: Option<u64>,
+    max_block: Option<u64>,
+}
+
+/// The position `p` stands for the value `p * step + offset`, so a new `start` moves no value.
+pub(crate) struct Plan {
+    pub(super) terms: Terms,
+    pub(super) count: Count,
+    pub(super) sizing: Sizing,
+    pub(super) step: u64,
+    offset: u64,
+}
+
+impl Plan {
+    pub(super) fn value_at(&self, position: u64) -> u64 {
+        position * self.step + self.offset
+    }
+
+    /// The first position whose value is at least `value`.
+    pub(super) fn position_from(&self, value: u64) -> u64 {
+        position_from(value, self.step, self.offset)
+    }
+}
+
+fn position_from(value: u64, step: u64, offset: u64) -> u64 {
+    value.saturating_sub(offset).div_ceil(step)
+}
+
+fn check_range(setting: &str, value: u64, lowest: u64, highest: u64) -> Result<u64> {
+    if (lowest..=highest).contains(&value) {
+        return Ok(value);
+    }
+    Err(Error::invalid(format!(
+        "{setting} = {value} is out of range; use {lowest} to {highest}"
+    )))
+}
+
+impl CounterBuilder {
+    pub(super) fn new(name: String) -> Self {
+        Self {
+            common: Common::new(name),
+            start: 1,
+            step: 1,
+            offset: None,
+            block: None,
+            max_block: None,
+        }
+    }
+
+    /// No value is below this. The default is 1.
+    pub fn start(mut self, start: u64) -> Self {
+        self.start = start;
+        self
+    }
+
+    /// The difference between values, for sites that interleave. The default is 1.
+    pub fn step(mut self, step: u64) -> Self {
+        self.step = step;
+        self
+    }
+
+    /// Values leave the same remainder as this when divided by `step`, as with MySQL's
+    /// `auto_increment_offset`. By default they leave that of `start`.
+    pub fn offset(mut self, offset: u64) -> Self {
+        self.offset = Some(offset);
+        self
+    }
+
+    /// Reserves this many values at a time, or as many as callers are waiting for. By default the
+    /// size follows the traffic, so that the counter can run for ten minutes without its store.
+    ///
+    /// With 1, nothing is fetched ahead: each call goes to the store, and values rise across
+    /// processes that each make one call at a time.
+    pub fn block(mut self, block: u64) -> Self {
+        self.block = Some(block);
+        self
+    }
+
+    /// The largest block. A crash skips up to two. The default is 10,000,000.
+    pub fn max_block(mut self, max_block: u64) -> Self {
+        self.max_block = Some(max_block);
+        self
+    }
+
+    /// How long a call waits for the store. The default is 10 s.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.common.timeout = timeout;
+        self
+    }
+
+    /// Refuses any store that does not have this ID, an emptied one included.
+    pub fn store_id(mut self, store_id: &str) -> Self {
+        self.common.store_id = Some(store_id.to_owned());
+        self
+    }
+
+    /// Accepts a store that is known to lose acknowledged writes. After such a loss, values repeat.
+    pub fn allow_volatile_store(mut self, allow: bool) -> Self {
+        self.common.allow_volatile_store = allow;
+        self
+    }
+
+    fn plan(&self) -> Result<Plan> {
+        let name = &self.common.name;
+        let step = check_range("step", self.step, 1, LARGEST)?;
+        let offset =
+            check_range("offset", self.offset.unwrap_or(self.start % step), 0, step)? % step;
+        let last = (LARGEST - offset) / step;
+        let start = check_range("start", self.start, 0, last * step + offset)?;
+        let default_max_block = DEFAULT_MAX_BLOCK.max(self.block.unwrap_or(0).min(LARGEST));
+        let max_block = check_range(
+            "max_block",
+            self.max_block.unwrap_or(default_max_block),
+            1,
+            LARGEST,
+        )?;
+        let block = self
+            .block
+            .map(|block| check_range("block", block, 1, max_block));
+        let exhausted =
+            format!("{name} has reached the largest value below 2^63; move to another generator");
+        Ok(Plan {
+            terms: self.common.check(vec![
+                ("kind", "counter".to_owned()),
+                ("step", step.to_string()),
+                ("offset", offset.to_string()),
+            ])?,
+            count: Count {
+                key: keys::count(name, None),
+                positions: position_from(start, step, offset)..last + 1,
+                exhausted: Error::new(ErrorKind::Exhausted, exhausted),
+            },
+            sizing: Sizing {
+                block: block.transpose()?,
+                max_block,
+                scarce: false,
+            },
+            step,
+            offset,
+        })
+    }
+
+    /// Checks all that needs no store.
+    pub fn validate(&self) -> Result<()> {
+        self.plan().map(drop)
+    }
+
+    /// Checks the store and reserves the first block, waiting up to `timeout`.
+    pub fn open(self, store: impl Store) -> Result<Counter> {
+        block_on(self.open_async(store))
+    }
+
+    /// [`open`](Self::open), on any executor.
+    pub async fn open_async(self, store: impl Store) -> Result<Counter> {
+        self.open_on(Arc::new(store), None).await
+    }
+
+    pub(crate) async fn open_on(
+        self,
+        store: Arc<dyn Store>,
+        driver: Option<Driver>,
+    ) -> Result<Counter> {
+        Handle::open(self.plan()?, store, driver)
+            .await
+            .map(Counter::new)
+    }
+
+    /// Inspects and raises this counter's record, without reserving from it.
+    pub fn admin(self, store: impl Store) -> Result<CounterAdmin> {
+        Ok(CounterAdmin::new(self.plan()?, Arc::new(store)))
+    }
+}

@@ -1,0 +1,10 @@
+//! Counters: dense rising integers, in place of AUTO_INCREMENT.
+
+mod admin;
+mod builder;
+mod generator;
+mod issuer;
+
+pub use admin::CounterAdmin;
+pub use builder::CounterBuilder;
+pub use generator::Counter;
