@@ -6,7 +6,7 @@ use std::time::Duration;
 use nivid::{FileStore, Snowflake};
 
 use crate::node_of;
-use crate::subject::KINDS;
+use crate::subject::{COUNTS, KINDS};
 use crate::support::{assert_rising, assert_unique, eventually};
 use crate::worker::Worker;
 
@@ -25,7 +25,7 @@ fn fifty_processes_that_start_at_once_get_fifty_node_ids() {
 
 #[test]
 fn kill_9_at_any_point_leaves_a_store_that_goes_on_above() {
-    for kind in KINDS {
+    for kind in KINDS.into_iter().chain(COUNTS) {
         let (store, mut issued) = (tempfile::tempdir().unwrap(), Vec::new());
         let mut random = fastrand::Rng::with_seed(9);
         // One node ID and a lease so short that most kills fall within a write.

@@ -6,6 +6,7 @@
 mod support;
 
 mod clocks;
+mod counts;
 mod crashes;
 mod faketime;
 mod forks;

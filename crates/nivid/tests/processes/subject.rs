@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use nivid::time::parse_epoch;
-use nivid::{ClockMode, Id, Layout, Result, Snowflake, Store};
+use nivid::{ClockMode, Counter, Id, Layout, Result, Serial, Snowflake, Store, Template};
 
 use crate::support::ms;
 
 /// The settings of each kind and mode that the general scenarios run on.
 pub(crate) const KINDS: [&str; 2] = ["snowflake", "snowflake clock=ticker"];
+
+/// The same, for the kinds that count.
+pub(crate) const COUNTS: [&str; 2] = ["counter block=50", "serial template={seq:18}"];
 
 pub(crate) trait Subject: Send + Sync {
     /// IDs as text that sorts in the order of the IDs.
@@ -34,13 +37,45 @@ impl Subject for Snowflake {
     }
 }
 
+impl Subject for Counter {
+    fn take(&self, count: usize) -> Result<Vec<String>> {
+        (0..count)
+            .map(|_| Ok(format!("{:019}", self.next_id()?.as_u64())))
+            .collect()
+    }
+
+    fn close(&self) -> Result<()> {
+        Counter::close(self)
+    }
+}
+
+impl Subject for Serial {
+    fn take(&self, count: usize) -> Result<Vec<String>> {
+        (0..count).map(|_| self.next_id()).collect()
+    }
+
+    fn close(&self) -> Result<()> {
+        Serial::close(self)
+    }
+}
+
 /// `settings` is a kind, then `key=value` pairs. Spans are in milliseconds.
 pub(crate) fn open(settings: &str, store: impl Store) -> Result<Box<dyn Subject>> {
     let mut words = settings.split_whitespace();
     let kind = words.next().unwrap();
-    let pairs = words.map(|pair| pair.split_once('=').unwrap()).collect();
+    let pairs: BTreeMap<_, _> = words.map(|pair| pair.split_once('=').unwrap()).collect();
     match kind {
         "snowflake" => Ok(Box::new(open_snowflake(pairs, store)?)),
+        "counter" => {
+            let block = pairs["block"].parse().unwrap();
+            Ok(Box::new(
+                Counter::builder("users").block(block).open(store)?,
+            ))
+        }
+        "serial" => {
+            let template = Template::parse(pairs["template"], pairs.get("zone").copied())?;
+            Ok(Box::new(Serial::builder("invoices", template).open(store)?))
+        }
         _ => panic!("no kind {kind}"),
     }
 }

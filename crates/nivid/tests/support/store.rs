@@ -32,6 +32,7 @@ pub(crate) struct TestStore {
     records: Arc<Mutex<MemoryStore>>,
     clock: Option<Arc<dyn Host>>,
     connection: Arc<Mutex<Connection>>,
+    durability: Durability,
 }
 
 pub(crate) type Snapshot = Vec<(String, String)>;
@@ -44,6 +45,14 @@ impl TestStore {
             records: Arc::new(Mutex::new(records)),
             clock,
             connection: Arc::default(),
+            durability: Durability::Durable("in a test".to_owned()),
+        }
+    }
+
+    pub(crate) fn volatile(&self, setting: &str) -> Self {
+        Self {
+            durability: Durability::Volatile(setting.to_owned()),
+            ..self.clone()
         }
     }
 
@@ -131,10 +140,7 @@ impl Store for TestStore {
     }
 
     fn durability(&self, _: Instant) -> StoreFuture<'_, Durability> {
-        self.call(
-            false,
-            ready(Ok(Durability::Durable("in a test".to_owned()))),
-        )
+        self.call(false, ready(Ok(self.durability.clone())))
     }
 
     fn clock(&self, _: Instant) -> StoreFuture<'_, Option<SystemTime>> {

@@ -1,0 +1,7 @@
+//! Counters and serials, mostly on simulated clocks.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod counters;
+mod serials;

@@ -1,0 +1,205 @@
+//! Serials.
+
+use std::rc::Rc;
+
+use nivid::ErrorKind::{DefinitionMismatch, Exhausted, InvalidInput, StoreWentBack};
+use nivid::time::parse_time;
+use nivid::{MemoryStore, Result, Serial, SerialBuilder, Template};
+
+use crate::support::store::Connection;
+use crate::support::world::{Process, World};
+use crate::support::{HOUR_MS, assert_unique, ms, refused};
+
+const SHANGHAI: &str = "Asia/Shanghai";
+
+fn invoices(template: &str, zone: &str) -> SerialBuilder {
+    let zone = template.contains("{date").then_some(zone);
+    Serial::builder("invoices", Template::parse(template, zone).unwrap())
+}
+
+fn world_at(time: &str) -> Rc<World> {
+    World::at(parse_time(time, None).unwrap())
+}
+
+/// A serial in a simulated process. Dropping it is a crash.
+struct Running {
+    process: Rc<Process>,
+    ids: Serial,
+}
+
+impl Running {
+    fn start(world: &Rc<World>, clock_off_ms: i64, settings: SerialBuilder) -> Self {
+        let process = world.process();
+        process.host.step_clock(clock_off_ms);
+        let opening = process.driver.open_serial(settings, process.store.clone());
+        let ids = world.run(opening).unwrap();
+        Self { process, ids }
+    }
+
+    fn next(&self) -> Result<String> {
+        self.process.world.run(self.ids.next_async())
+    }
+
+    fn until_refused(&self) -> Vec<String> {
+        std::iter::from_fn(|| self.next().ok())
+            .take(100_000)
+            .collect()
+    }
+}
+
+#[test]
+fn clean_runs_count_on_from_one() {
+    let store = MemoryStore::new();
+    let run = |()| {
+        invoices("{seq:3}", "")
+            .open(store.clone())
+            .unwrap()
+            .next_id()
+            .unwrap()
+    };
+    assert_eq!([(); 3].map(run), ["001", "002", "003"]);
+}
+
+#[test]
+fn restarts_draw_every_random_number_once_and_then_it_is_exhausted() {
+    let store = MemoryStore::new();
+    let open = || invoices("{random:3}", "").open(store.clone()).unwrap();
+    let mut issued = vec![String::new(); 1_000];
+    for batch in issued.chunks_mut(37) {
+        open().fill(batch).unwrap();
+    }
+    refused(open().next_id(), Exhausted, &["all 1000 numbers"]);
+    assert!(!issued.is_sorted());
+    issued.sort();
+    assert_eq!(
+        issued,
+        Vec::from_iter((0..1_000).map(|number| format!("{number:03}")))
+    );
+}
+
+#[test]
+fn a_full_day_is_exhausted_until_midnight_and_never_wider() {
+    let world = world_at("2027-03-01T23:00:00+08:00");
+    let run = Running::start(&world, 0, invoices("{date:%m%d}-{seq:2}", SHANGHAI));
+    let issued = run.until_refused();
+    assert_eq!((issued.len(), issued[98].as_str()), (99, "0301-99"));
+    let wait = refused(run.next(), Exhausted, &[]).retry_after().unwrap();
+    assert_eq!(wait, ms(HOUR_MS as u64));
+    world.pass(wait);
+    assert_eq!(run.next().unwrap(), "0302-01");
+}
+
+#[test]
+fn midnight_needs_no_store_and_the_time_of_day_restarts_nothing() {
+    let world = world_at("2027-03-01T22:59:59+08:00");
+    let run = Running::start(&world, 0, invoices("{date:%Y%m%d%H%M%S}-{seq:4}", SHANGHAI));
+    assert_eq!(run.next().unwrap(), "20270301225959-0001");
+    world.pass(ms(HOUR_MS as u64));
+    run.process.store.set(Connection::Silent);
+    assert_eq!(run.ids.try_next().unwrap(), "20270301235959-0002");
+    world.pass(ms(1_000));
+    assert_eq!(run.ids.try_next().unwrap(), "20270302000000-0001");
+    assert_eq!(run.ids.health().issued, 3);
+}
+
+#[test]
+fn three_processes_with_clocks_apart_cross_midnight() {
+    let world = world_at("2027-03-01T23:59:50+08:00");
+    let start = |off_ms| Running::start(&world, off_ms, invoices("{date:%d}-{seq:4}", SHANGHAI));
+    let runs = [-4_000, 0, 3_000].map(start);
+    let mut issued = Vec::new();
+    for _ in 0..200 {
+        world.pass(ms(100));
+        issued.extend(runs.iter().map(|run| run.ids.try_next().unwrap()));
+    }
+    for first in ["01-0001", "02-0001"] {
+        assert!(issued.iter().any(|serial| serial == first));
+    }
+    assert_unique(issued);
+}
+
+#[test]
+fn a_clock_that_steps_back_into_yesterday_goes_on_with_yesterdays_count() {
+    let world = world_at("2027-03-01T23:59:00+08:00");
+    let run = Running::start(&world, 0, invoices("{date:%d}-{seq:4}", SHANGHAI));
+    assert_eq!(run.next().unwrap(), "01-0001");
+    world.pass(ms(62_000));
+    assert_eq!(run.next().unwrap(), "02-0001");
+    run.process.host.step_clock(-5_000);
+    assert_eq!(run.next().unwrap(), "02-0002");
+    run.process.host.step_clock(-HOUR_MS);
+    assert_eq!(run.next().unwrap(), "01-0002");
+}
+
+#[test]
+fn each_day_and_each_store_has_its_own_shuffle() {
+    let day = |run: &Running| Vec::from_iter((0..5).map(|_| run.next().unwrap()[3..].to_owned()));
+    let world = world_at("2027-03-01");
+    let run = Running::start(&world, 0, invoices("{date:%d}-{random:8}", "UTC"));
+    let first_day = day(&run);
+    world.pass(ms(24 * HOUR_MS as u64));
+    assert_ne!(day(&run), first_day);
+
+    let in_a_new_store = |()| {
+        invoices("{random:18}", "")
+            .open(MemoryStore::new())
+            .unwrap()
+            .next_id()
+            .unwrap()
+    };
+    assert_unique([(); 2].map(in_a_new_store));
+}
+
+#[test]
+fn another_zone_is_refused_and_the_message_holds_no_key() {
+    let store = MemoryStore::new();
+    invoices("{date:%Y}{random:6}", "UTC")
+        .open(store.clone())
+        .unwrap();
+    let reopened = invoices("{date:%Y}{random:6}", SHANGHAI).open(store);
+    let error = refused(reopened, DefinitionMismatch, &["UTC", SHANGHAI]);
+    assert!(!error.message().contains("key"));
+}
+
+#[test]
+fn after_a_restore_it_stops_until_raised_above_every_serial() {
+    let world = world_at("2027-03-01");
+    let settings = invoices("{date:%d}-{random:4}", "UTC");
+    let run = Running::start(&world, 0, settings.clone());
+    let backup = world.store.snapshot();
+    let mut issued = Vec::from_iter((0..500).map(|_| run.next().unwrap()));
+    world.store.restore(&backup);
+    issued.extend(run.until_refused());
+    refused(run.next(), StoreWentBack, &["nivid raise"]);
+
+    let admin = settings.clone().admin(world.store.clone()).unwrap();
+    admin
+        .raise(
+            issued
+                .iter()
+                .map(|serial| run.ids.template().decode(serial)),
+        )
+        .unwrap();
+    issued.extend(Running::start(&world, 0, settings).until_refused());
+    assert_eq!(issued.len(), 10_000);
+    assert_unique(issued);
+}
+
+#[test]
+fn after_a_flush_the_next_day_starts_by_itself() {
+    let world = world_at("2027-03-01T12:00:00Z");
+    let run = Running::start(&world, 0, invoices("{date:%d}-{random:4}", "UTC"));
+    world.store.restore(&[]);
+    run.until_refused();
+    refused(run.next(), StoreWentBack, &[]);
+    run.process.host.step_clock(12 * HOUR_MS);
+    assert!(run.next().unwrap().starts_with("02-"));
+}
+
+#[test]
+fn random_numbers_cannot_be_raised_above_without_their_key() {
+    let admin = invoices("{random:4}", "")
+        .admin(MemoryStore::new())
+        .unwrap();
+    refused(admin.raise([]), InvalidInput, &["no key"]);
+}
