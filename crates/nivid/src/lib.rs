@@ -44,6 +44,6 @@ pub use kinds::snowflake::{
 pub use kinds::standard::{
     ObjectId, Part, StandardId, StandardKind, Ulid, object_id, ulid, uuid4, uuid7,
 };
-pub use layout::{Encoding, Id, Layout};
+pub use layout::{Encoding, Id, Layout, Router, Shards};
 pub use store::{FileStore, MemoryStore, Store};
 pub use uuid::Uuid;

@@ -1,6 +1,7 @@
 use std::io::{self, Write};
 
 use comfy_table::{Table, presets};
+use nivid::layout::Role;
 use nivid::time::{format_duration, format_time};
 use nivid::{Id, Layout, Result};
 use serde::Serialize;
@@ -13,6 +14,8 @@ use crate::output::Output;
 
 const DAY_MS: i64 = 86_400_000;
 const YEAR_MS: f64 = 365.2425 * DAY_MS as f64;
+/// Every layout is skewed at some count; `route` warns of the one that is asked for.
+const USUAL_COUNTS: [u64; 6] = [2, 4, 8, 16, 32, 64];
 
 /// Show a layout's bits, capacity and end date, or list the presets
 #[derive(clap::Args)]
@@ -67,6 +70,10 @@ impl Args {
                 let gap = if index > 0 { "\n" } else { "" };
                 writeln!(out, "{gap}{layout}\n{}", diagram(layout))?;
                 facts.write(layout, now, out)?;
+                if let Some(warning) = &facts.modulo_warning {
+                    out.flush()?;
+                    log::line("warning", warning);
+                }
             }
         }
         Ok(())
@@ -112,6 +119,8 @@ struct Facts<'a> {
     max_id: Id,
     javascript_safe: bool,
     can_issue: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    modulo_warning: Option<String>,
 }
 
 impl<'a> Facts<'a> {
@@ -143,6 +152,7 @@ impl<'a> Facts<'a> {
             max_id: layout.max_id(),
             javascript_safe: layout.max_id().is_javascript_safe(),
             can_issue: layout.can_issue(),
+            modulo_warning: modulo_warning(layout),
         })
     }
 
@@ -187,6 +197,20 @@ impl<'a> Facts<'a> {
             writeln!(out, "{label:14}{fact}")?;
         }
         Ok(())
+    }
+}
+
+/// What goes wrong for someone who shards by `id % n`, if it does so at a usual count.
+fn modulo_warning(layout: &Layout) -> Option<String> {
+    match layout.field_of(Role::Shard).map(|field| field.shift()) {
+        None => USUAL_COUNTS
+            .into_iter()
+            .find_map(|count| layout.skew(count)),
+        Some(0) => None,
+        Some(shift) => Some(format!(
+            "id % n is not the shard in the layout `{layout}`, and may be skewed: the shard field \
+             starts at bit {shift}; use `nivid route`"
+        )),
     }
 }
 

@@ -9,6 +9,7 @@ mod layout;
 mod make;
 mod raise;
 mod range;
+mod route;
 mod status;
 
 use crate::failure::Outcome;
@@ -22,6 +23,7 @@ pub(crate) enum Command {
     Make(make::Args),
     Backfill(backfill::Args),
     Range(range::Args),
+    Route(route::Args),
     Layout(layout::Args),
     Status(status::Args),
     Raise(raise::Args),
@@ -37,6 +39,7 @@ impl Command {
             Self::Make(args) => args.run(global, out),
             Self::Backfill(args) => args.run(global, out),
             Self::Range(args) => args.run(global, out),
+            Self::Route(args) => args.run(global, out),
             Self::Layout(args) => args.run(global, out),
             Self::Status(args) => args.run(global, out),
             Self::Raise(args) => args.run(global, out),

@@ -4,6 +4,7 @@ mod backfill;
 mod generate;
 mod layouts;
 mod repair;
+mod route;
 mod sandbox;
 mod settings;
 mod status;

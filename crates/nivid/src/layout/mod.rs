@@ -22,6 +22,7 @@ mod field;
 mod id;
 mod make;
 mod presets;
+mod route;
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -34,6 +35,7 @@ pub use encoding::Encoding;
 pub(crate) use encoding::{BASE32_DIGITS, unwrapped};
 pub use field::{Field, Role};
 pub use id::Id;
+pub use route::{Place, Router, Shards};
 pub(crate) use make::require_span;
 
 use crate::quote::quoted;

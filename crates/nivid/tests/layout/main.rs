@@ -4,6 +4,7 @@ mod ids;
 mod layouts;
 mod properties;
 mod published;
+mod routes;
 mod times;
 
 use std::fmt::Debug;

@@ -11,7 +11,7 @@ use proptest::sample::subsequence;
 const ENCODINGS: [Encoding; 3] = [Encoding::Decimal, Encoding::Hex, Encoding::Base32];
 
 /// Any fields in any order and up to 64 bits, with any epoch and one of `ticks_us`.
-fn layouts(ticks_us: impl Strategy<Value = u64>) -> impl Strategy<Value = Layout> {
+pub(crate) fn layouts(ticks_us: impl Strategy<Value = u64>) -> impl Strategy<Value = Layout> {
     let others = subsequence(vec!["node", "sequence", "shard", "region"], 0..=4);
     let names = others.prop_map(|names| [names, vec!["time"]].concat());
     let widths = prop::array::uniform5(1..=64usize);

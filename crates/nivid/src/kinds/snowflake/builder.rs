@@ -160,6 +160,11 @@ impl SnowflakeBuilder {
         Plan::new(self, None, true).map(drop)
     }
 
+    /// A router with this generator's layout and `hash_keys`. It needs no store.
+    pub fn router(&self, shards: crate::Shards) -> Result<crate::Router> {
+        Ok(crate::Router::new(&self.layout, shards)?.hash_keys(self.hash_keys))
+    }
+
     /// Claims a node ID, and returns once IDs can be issued.
     ///
     /// It waits up to `timeout` for the store or a free node ID. For a pinned node ID that a
