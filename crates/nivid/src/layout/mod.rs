@@ -35,8 +35,8 @@ pub use encoding::Encoding;
 pub(crate) use encoding::{BASE32_DIGITS, unwrapped};
 pub use field::{Field, Role};
 pub use id::Id;
-pub use route::{Place, Router, Shards};
 pub(crate) use make::require_span;
+pub use route::{Place, Router, Shards};
 
 use crate::quote::quoted;
 use crate::time::{format_duration, format_time};
