@@ -4,7 +4,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use nivid::time::{TimeParser, format_time, parse_duration, parse_epoch};
 use nivid::{Error, Layout, Result};
-use nivid_service::{GeneratorSettings, Kind};
+use nivid_service::GeneratorSettings;
 
 use crate::global::Global;
 
@@ -39,7 +39,7 @@ impl LayoutFlags {
     /// The layout that the flags name, if they name one.
     pub(crate) fn named(&self, global: &Global) -> Result<Option<Chosen>> {
         if let Some(name) = &self.generator {
-            return Ok(Some((&global.settings()?.generator(Some(name))?).into()));
+            return Chosen::try_from(&global.settings()?.generator(Some(name))?).map(Some);
         }
         if self.layout.is_none() && self.epoch.is_none() && self.tick.is_none() {
             return Ok(None);
@@ -66,7 +66,7 @@ impl LayoutFlags {
         }
         let default = global.settings()?.generator(None);
         let default = default.map_err(|error| error.context("no --layout or --generator given"))?;
-        Ok((&default).into())
+        Chosen::try_from(&default)
     }
 }
 
@@ -80,15 +80,16 @@ impl From<Layout> for Chosen {
     }
 }
 
-impl From<&GeneratorSettings> for Chosen {
-    fn from(settings: &GeneratorSettings) -> Self {
-        match settings.kind() {
-            Kind::Snowflake(snowflake) => Self {
-                layout: snowflake.layout().clone(),
-                generator: Some(settings.name().to_owned()),
-                constants: snowflake.fields().to_vec(),
-            },
-        }
+impl TryFrom<&GeneratorSettings> for Chosen {
+    type Error = Error;
+
+    fn try_from(settings: &GeneratorSettings) -> Result<Self> {
+        let snowflake = settings.snowflake()?;
+        Ok(Self {
+            layout: snowflake.layout().clone(),
+            generator: Some(settings.name().to_owned()),
+            constants: snowflake.fields().to_vec(),
+        })
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use nivid::{Encoding, Id, Node, Result, Snowflake, Store};
 
-use crate::{GeneratorSettings, Kind};
+use crate::GeneratorSettings;
 
 /// An open generator. Clones share it.
 #[derive(Clone)]
@@ -26,12 +26,8 @@ impl Generator {
         node: Option<Node>,
         store: impl FnOnce() -> Result<Arc<dyn Store>>,
     ) -> Result<Self> {
-        match settings.kind() {
-            Kind::Snowflake(snowflake) => {
-                let builder = snowflake.builder_on(node)?;
-                Ok(Self::Snowflake(builder.open(store()?)?))
-            }
-        }
+        let builder = settings.snowflake()?.builder_on(node)?;
+        Ok(Self::Snowflake(builder.open(store()?)?))
     }
 
     /// Puts `count` new IDs in `batch`, in place of what it held. `key` chooses their shard.

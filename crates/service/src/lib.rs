@@ -8,6 +8,9 @@ mod status;
 mod store;
 
 pub use generator::{Batch, Generator};
-pub use settings::{GeneratorSettings, Kind, Overrides, Settings, SnowflakeSettings};
+pub use settings::{
+    CounterSettings, GeneratorSettings, Kind, Overrides, SerialSettings, Settings,
+    SnowflakeSettings,
+};
 pub use status::{GeneratorReport, HolderReport, Status, StoreReport};
 pub use store::StoreAddress;

@@ -10,7 +10,7 @@ use nivid::time::format_time;
 use nivid::{ErrorKind, MemoryStore, Result, Store};
 use serde::Serialize;
 
-use crate::{GeneratorSettings, Kind, Settings};
+use crate::{GeneratorSettings, Settings};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -118,7 +118,7 @@ impl Status {
         }
         for (name, definition) in &found.definitions {
             if configured.iter().all(|generator| generator.name() != name) {
-                let stored = GeneratorSettings::stored(name, definition, settings.store_id());
+                let stored = GeneratorSettings::stored(name, definition, &settings.rules);
                 status.add(name, stored, &store)?;
             }
         }
@@ -154,7 +154,7 @@ fn report(
     generator: &GeneratorSettings,
     store: &Arc<dyn Store>,
 ) -> Result<(GeneratorReport, Vec<String>)> {
-    let Kind::Snowflake(snowflake) = generator.kind();
+    let snowflake = generator.snowflake()?;
     let pool = snowflake.builder().admin(Arc::clone(store))?.status()?;
     let report = GeneratorReport {
         name: generator.name().to_owned(),

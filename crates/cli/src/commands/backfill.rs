@@ -3,7 +3,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use nivid::time::TimeParser;
 use nivid::{Backfill, Encoding, Error, ErrorKind, Node, Result};
-use nivid_service::Kind;
 
 use crate::failure::Outcome;
 use crate::global::Global;
@@ -43,6 +42,7 @@ impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
         let settings = global.settings()?;
         let chosen = settings.generator(self.name.as_deref())?;
+        let snowflake = chosen.snowflake()?;
         if self.key.is_some() {
             check_key(&chosen, self.key.as_deref())?;
         }
@@ -51,7 +51,6 @@ impl Args {
             common_key: self.key.as_deref(),
             has_keys: self.key.is_none() && needs_key(&chosen),
         };
-        let Kind::Snowflake(snowflake) = chosen.kind();
         let builder = snowflake.builder_on(Some(Node::Pinned(self.node)))?;
         let backfill = Shared::new(builder.backfill(settings.store()?.open()?)?);
 

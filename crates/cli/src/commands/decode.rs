@@ -46,7 +46,8 @@ impl Args {
             Some(chosen) => Layouts::Named(chosen),
             None => {
                 let settings = global.settings()?;
-                Layouts::Guess(settings.generators().iter().map(Chosen::from).collect())
+                let generators = settings.generators().iter();
+                Layouts::Guess(generators.flat_map(Chosen::try_from).collect())
             }
         };
         let zone = self.zone.as_deref().map(|zone| TimeParser::new(Some(zone)));

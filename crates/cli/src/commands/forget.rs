@@ -1,7 +1,6 @@
 use std::io::Write;
 
 use nivid::{Error, Node};
-use nivid_service::Kind;
 use serde_json::json;
 
 use crate::failure::Outcome;
@@ -33,7 +32,7 @@ impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
         let settings = global.settings()?;
         let generator = settings.generator_to_repair(&self.name)?;
-        let Kind::Snowflake(snowflake) = generator.kind();
+        let snowflake = generator.snowflake()?;
         let builder = snowflake.builder_on(self.node.map(Node::Pinned))?;
         let (subject, risk) = self.subject_and_risk();
         if !self.yes {

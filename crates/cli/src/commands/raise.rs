@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use nivid::layout::Decoded;
 use nivid::time::format_time;
 use nivid::{Encoding, Error, Id, Layout, Result};
-use nivid_service::{HolderReport, Kind};
+use nivid_service::HolderReport;
 use serde::Serialize;
 
 use crate::failure::Outcome;
@@ -57,7 +57,7 @@ impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
         let settings = global.settings()?;
         let generator = settings.generator_to_repair(&self.name)?;
-        let Kind::Snowflake(snowflake) = generator.kind();
+        let snowflake = generator.snowflake()?;
         let layout = snowflake.layout();
         let latest = match &self.above_all {
             Some(path) => self.latest_in(path, layout)?,

@@ -140,6 +140,17 @@ impl<'a> Entry<'a> {
         })
     }
 
+    pub(super) fn flag(self) -> Result<bool> {
+        self.one_of(&[("true", true), ("false", false)])
+    }
+
+    pub(super) fn whole_number(self) -> Result<u64> {
+        self.parse(|text| {
+            let refuse = |_| Error::invalid(format!("{text:?} is not a whole number, 0 or more"));
+            text.trim().parse().map_err(refuse)
+        })
+    }
+
     /// The items, if the value is a list.
     pub(super) fn items(self) -> Option<impl Iterator<Item = Self>> {
         Some(self.value.as_array()?.iter().map(move |item| Self {

@@ -2,10 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use nivid::{Error, Layout, Result};
+use nivid::{Error, Layout, Result, Template};
 
+use super::StoreRules;
+use super::counter::{self, CounterSettings};
 use super::file::Entry;
+use super::serial::{self, SerialSettings};
 use super::snowflake::{self, SnowflakeSettings};
+use crate::nearest;
+
+/// The kinds that use a store, with their keys and where a stray one of those belongs.
+const RESERVING: [(&str, &[&str], &str); 3] = [
+    ("snowflake", snowflake::KEYS, "to kind = \"snowflake\""),
+    ("counter", counter::KEYS, "to kind = \"counter\""),
+    ("serial", serial::KEYS, "to kind = \"serial\""),
+];
+const STORELESS: [Kind; 4] = [Kind::Uuid4, Kind::Uuid7, Kind::Ulid, Kind::ObjectId];
 
 /// How one named generator is set up.
 #[derive(Clone)]
@@ -19,40 +31,104 @@ pub struct GeneratorSettings {
 pub enum Kind {
     /// Time, node ID and sequence in 64 bits.
     Snowflake(SnowflakeSettings),
+    /// Dense rising integers.
+    Counter(CounterSettings),
+    /// Text from a template.
+    Serial(SerialSettings),
+    /// A random UUID.
+    Uuid4,
+    /// A UUID that starts with the time.
+    Uuid7,
+    /// A ULID.
+    Ulid,
+    /// MongoDB's ObjectId.
+    ObjectId,
+}
+
+impl Kind {
+    /// The kind as the settings spell it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Snowflake(_) => "snowflake",
+            Self::Counter(_) => "counter",
+            Self::Serial(_) => "serial",
+            Self::Uuid4 => "uuid4",
+            Self::Uuid7 => "uuid7",
+            Self::Ulid => "ulid",
+            Self::ObjectId => "objectid",
+        }
+    }
+
+    /// Whether its IDs are integers, and not text.
+    pub fn is_integer(&self) -> bool {
+        matches!(self, Self::Snowflake(_) | Self::Counter(_))
+    }
+
+    /// Whether it reserves its IDs in a store.
+    pub fn needs_store(&self) -> bool {
+        matches!(
+            self,
+            Self::Snowflake(_) | Self::Counter(_) | Self::Serial(_)
+        )
+    }
+
+    fn storeless(name: &str) -> Option<Self> {
+        STORELESS.into_iter().find(|kind| kind.name() == name)
+    }
 }
 
 impl GeneratorSettings {
-    pub(super) fn read(entry: Entry<'_>, store_id: Option<&str>) -> Result<Self> {
+    pub(super) fn read(entry: Entry<'_>, rules: &StoreRules) -> Result<Self> {
         let table = entry.table()?;
-        if let Some(kind) = table.get("kind") {
-            kind.one_of(&[("snowflake", ())])?;
-        }
-        table.allow_only(snowflake::KEYS, |key| {
+        let kind = table.get("kind").map(|kind| kind.parse(known_kind));
+        let kind = kind.transpose()?.unwrap_or("snowflake");
+        let reserving = RESERVING.iter().find(|(name, ..)| *name == kind);
+        table.allow_only(reserving.map_or(&["kind"], |(_, keys, _)| keys), |key| {
             let is_global = super::KEYS.contains(&key);
-            is_global.then_some("at the top of the file, before any [heading]")
+            let top = is_global.then_some("at the top of the file, before any [heading]");
+            top.or_else(|| owner_of(key))
         })?;
-        Ok(Self {
-            name: entry.key.to_owned(),
-            kind: Kind::Snowflake(SnowflakeSettings::read(entry, &table, store_id)?),
-        })
+        let kind = match Kind::storeless(kind) {
+            Some(kind) => kind,
+            None if kind == "counter" => {
+                Kind::Counter(CounterSettings::read(entry, &table, rules)?)
+            }
+            None if kind == "serial" => Kind::Serial(SerialSettings::read(entry, &table, rules)?),
+            None => Kind::Snowflake(SnowflakeSettings::read(entry, &table, rules.id())?),
+        };
+        let name = entry.key.to_owned();
+        Ok(Self { name, kind })
     }
 
-    pub(super) fn built_in(name: &str, store_id: Option<&str>) -> Option<Self> {
-        let layout = issuing_presets().find(|layout| layout.name() == name)?;
-        Some(Self {
-            name: name.to_owned(),
-            kind: Kind::Snowflake(SnowflakeSettings::new(name, layout, store_id)),
-        })
+    pub(super) fn built_in(name: &str, rules: &StoreRules) -> Option<Self> {
+        let kind = match name {
+            "counter" => Kind::Counter(CounterSettings::new(name, rules)),
+            "serial" => Kind::Serial(SerialSettings::built_in(name, rules)),
+            _ => Kind::storeless(name).or_else(|| {
+                let layout = issuing_presets().find(|layout| layout.name() == name)?;
+                Some(Kind::Snowflake(SnowflakeSettings::new(
+                    name,
+                    layout,
+                    rules.id(),
+                )))
+            })?,
+        };
+        let name = name.to_owned();
+        Some(Self { name, kind })
     }
 
     /// As much as a store's definition tells, for a generator that some other program set up.
     pub(crate) fn stored(
         name: &str,
         definition: &BTreeMap<String, String>,
-        store_id: Option<&str>,
+        rules: &StoreRules,
     ) -> Result<Self> {
         let kind = match definition.get("kind").map_or("", String::as_str) {
-            "snowflake" => Kind::Snowflake(SnowflakeSettings::stored(name, definition, store_id)?),
+            "snowflake" => {
+                Kind::Snowflake(SnowflakeSettings::stored(name, definition, rules.id())?)
+            }
+            "counter" => Kind::Counter(CounterSettings::stored(name, definition, rules)?),
+            "serial" => Kind::Serial(SerialSettings::stored(name, definition, rules)?),
             other => {
                 return Err(Error::invalid(format!(
                     "the store gives it the kind {other:?}; use a version of nivid that has it"
@@ -63,9 +139,17 @@ impl GeneratorSettings {
         Ok(Self { name, kind })
     }
 
-    pub(super) fn built_in_names() -> Vec<String> {
-        let presets = issuing_presets();
-        presets.map(|layout| layout.name().to_owned()).collect()
+    /// The built-in names that use a store. They work only while the file has no generator.
+    pub(super) fn reserving_names() -> Vec<String> {
+        let presets = issuing_presets().map(|layout| layout.name().to_owned());
+        presets
+            .chain(["counter", "serial"].map(String::from))
+            .collect()
+    }
+
+    /// The built-in names that always work.
+    pub(super) fn storeless_names() -> [&'static str; 4] {
+        STORELESS.map(|kind| kind.name())
     }
 
     /// The name that callers ask for.
@@ -80,15 +164,45 @@ impl GeneratorSettings {
 
     /// The bit layout, for a kind that has one.
     pub fn layout(&self) -> Option<&Layout> {
+        self.snowflake().ok().map(SnowflakeSettings::layout)
+    }
+
+    /// The template, for a serial.
+    pub fn template(&self) -> Option<&Template> {
         match &self.kind {
-            Kind::Snowflake(snowflake) => Some(snowflake.layout()),
+            Kind::Serial(serial) => Some(serial.template()),
+            _ => None,
+        }
+    }
+
+    /// The settings of a Snowflake, for what no other kind can do.
+    pub fn snowflake(&self) -> Result<&SnowflakeSettings> {
+        match &self.kind {
+            Kind::Snowflake(snowflake) => Ok(snowflake),
+            other => Err(Error::invalid(format!(
+                "{} is of the kind {}, which has no bit layout and no node IDs; \
+                 name a generator of the kind snowflake",
+                self.name,
+                other.name()
+            ))),
         }
     }
 }
 
-/// Whether some kind of generator has the setting `key`.
-pub(super) fn is_key(key: &str) -> bool {
-    snowflake::KEYS.contains(&key)
+fn known_kind(text: &str) -> Result<&'static str> {
+    let mut kinds = RESERVING.map(|(name, ..)| name).to_vec();
+    kinds.extend(GeneratorSettings::storeless_names());
+    let known = kinds.iter().copied().find(|&kind| kind == text);
+    known.ok_or_else(|| {
+        let remedy = nearest::suggest(text, &kinds);
+        Error::invalid(format!("{text:?} is not a kind of generator; {remedy}"))
+    })
+}
+
+/// Where `key` belongs, if some kind of generator has that setting.
+pub(super) fn owner_of(key: &str) -> Option<&'static str> {
+    let owner = RESERVING.iter().find(|(_, keys, _)| keys.contains(&key));
+    owner.map(|&(.., place)| place)
 }
 
 fn issuing_presets() -> impl Iterator<Item = Layout> {

@@ -1,7 +1,9 @@
 //! Settings: a flag beats the environment, which beats the file, which beats the default.
 
+mod counter;
 mod file;
 mod generator;
+mod serial;
 mod snowflake;
 mod variables;
 
@@ -10,14 +12,16 @@ use std::path::{Path, PathBuf};
 
 use nivid::{Error, ErrorKind, Layout, Result};
 
+pub use self::counter::CounterSettings;
 use self::file::{Entry, SettingsFile};
 pub use self::generator::{GeneratorSettings, Kind};
+pub use self::serial::SerialSettings;
 pub use self::snowflake::SnowflakeSettings;
 use crate::{StoreAddress, nearest, status};
 
 const DEFAULT_FILE: &str = "nivid.toml";
 const DEFAULT_GENERATOR: &str = "snowflake";
-const KEYS: &[&str] = &["store", "store_id", "generators"];
+const KEYS: &[&str] = &["store", "store_id", "allow_volatile_store", "generators"];
 
 /// What the command line says.
 #[derive(Clone, Copy, Default)]
@@ -34,8 +38,21 @@ pub struct Settings {
     path: Option<PathBuf>,
     /// An error waits here for a command that needs the store: decoding needs no password.
     store: Option<Result<StoreAddress>>,
-    store_id: Option<String>,
+    pub(crate) rules: StoreRules,
     generators: Vec<GeneratorSettings>,
+}
+
+/// What the file asks of the store, for every generator.
+#[derive(Default)]
+pub(crate) struct StoreRules {
+    id: Option<String>,
+    allow_volatile: bool,
+}
+
+impl StoreRules {
+    fn id(&self) -> Option<&str> {
+        self.id.as_deref()
+    }
 }
 
 impl Settings {
@@ -73,23 +90,27 @@ impl Settings {
         let document = file.parse()?;
         let root = Entry::root(file, document.get_ref()).table()?;
         root.allow_only(KEYS, |key| {
-            generator::is_key(key).then_some("under a [generators.NAME] heading")
+            generator::owner_of(key).and(Some("under a [generators.NAME] heading"))
         })?;
 
         let directory = file.path.parent().unwrap_or(Path::new(""));
         let store = root.get("store");
         let store = store.map(|entry| entry.parse(|text| StoreAddress::parse(text, directory)));
-        let store_id = root.get("store_id").map(Entry::text).transpose()?;
+        let allow_volatile = root.get("allow_volatile_store").map(Entry::flag);
+        let rules = StoreRules {
+            id: root.get("store_id").map(Entry::text).transpose()?,
+            allow_volatile: allow_volatile.transpose()?.unwrap_or(false),
+        };
         let mut generators = Vec::new();
         if let Some(section) = root.get("generators") {
             for entry in section.table()?.entries() {
-                generators.push(GeneratorSettings::read(entry, store_id.as_deref())?);
+                generators.push(GeneratorSettings::read(entry, &rules)?);
             }
         }
         Ok(Self {
             path: Some(file.path.clone()),
             store,
-            store_id,
+            rules,
             generators,
         })
     }
@@ -101,7 +122,12 @@ impl Settings {
 
     /// The ID that the store must have, if the file gives one.
     pub fn store_id(&self) -> Option<&str> {
-        self.store_id.as_deref()
+        self.rules.id()
+    }
+
+    /// Whether counters and serials may use a store that is known to lose writes.
+    pub fn allows_volatile_store(&self) -> bool {
+        self.rules.allow_volatile
     }
 
     /// The generators in the file, in its order.
@@ -109,7 +135,8 @@ impl Settings {
         &self.generators
     }
 
-    /// The generator called `name`: one in the file, or a built-in one if the file has none.
+    /// The generator called `name`: one in the file, or else a built-in one. Of those, the ones
+    /// that use a store work only if the file has no generator.
     ///
     /// Without a name, the only generator in the file, or `snowflake` if it has none.
     pub fn generator(&self, name: Option<&str>) -> Result<GeneratorSettings> {
@@ -121,16 +148,15 @@ impl Settings {
                 return Err(Error::invalid(format!(
                     "{} has several generators; name one of {}",
                     self.file_name(),
-                    self.names().join(", ")
+                    self.own_names().join(", ")
                 )));
             }
         };
-        let found = if self.generators.is_empty() {
-            GeneratorSettings::built_in(name, self.store_id())
-        } else {
-            let mut configured = self.generators.iter();
-            configured.find(|found| found.name() == name).cloned()
-        };
+        let configured = self.generators.iter().find(|found| found.name() == name);
+        let found = configured.cloned().or_else(|| {
+            let built_in = GeneratorSettings::built_in(name, &self.rules)?;
+            (self.generators.is_empty() || !built_in.kind().needs_store()).then_some(built_in)
+        });
         found.ok_or_else(|| self.unknown_generator(name))
     }
 
@@ -143,13 +169,24 @@ impl Settings {
             };
             let definitions = status::inspect(&store)?.definitions;
             let definition = definitions.get(name).ok_or(unknown)?;
-            GeneratorSettings::stored(name, definition, self.store_id())
+            GeneratorSettings::stored(name, definition, &self.rules)
         })
     }
 
-    fn names(&self) -> Vec<String> {
+    /// Every name that [`generator`](Self::generator) accepts.
+    pub fn names(&self) -> Vec<String> {
+        let mut names = self.own_names();
+        for name in GeneratorSettings::storeless_names().map(String::from) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        names
+    }
+
+    fn own_names(&self) -> Vec<String> {
         if self.generators.is_empty() {
-            GeneratorSettings::built_in_names()
+            GeneratorSettings::reserving_names()
         } else {
             self.generators
                 .iter()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use nivid::time::{parse_duration, parse_epoch};
-use nivid::{ClockMode, Error, Layout, Node, OnRollback, Result, Snowflake, SnowflakeBuilder};
+use nivid::{ClockMode, Layout, Node, OnRollback, Result, Snowflake, SnowflakeBuilder};
 
 use super::file::{Entry, Table};
 
@@ -89,7 +89,7 @@ impl SnowflakeSettings {
     }
 
     fn with_field(mut self, field: Entry<'_>) -> Result<Self> {
-        let value = field.parse(whole_number)?;
+        let value = field.whole_number()?;
         self.builder = self.builder.field(field.key, value);
         self.fields.push((field.key.to_owned(), value));
         self.validate(field)?;
@@ -156,14 +156,8 @@ fn apply(builder: SnowflakeBuilder, entry: Entry<'_>) -> Result<SnowflakeBuilder
         ])?),
         "clock" => builder
             .clock(entry.one_of(&[("exact", ClockMode::Exact), ("ticker", ClockMode::Ticker)])?),
-        "hash_keys" => builder.hash_keys(entry.one_of(&[("true", true), ("false", false)])?),
+        "hash_keys" => builder.hash_keys(entry.flag()?),
         // The kind and the layout's keys were read first.
         _ => builder,
     })
-}
-
-fn whole_number(text: &str) -> Result<u64> {
-    text.trim()
-        .parse()
-        .map_err(|_| Error::invalid(format!("{text:?} is not a whole number, 0 or more")))
 }
