@@ -1,7 +1,7 @@
-//! What the commands that print new IDs share.
+//! What the commands that act on a generator share.
 
 use nivid::layout::Role;
-use nivid::{Error, Result};
+use nivid::{Encoding, Error, Result};
 use nivid_service::GeneratorSettings;
 
 use crate::global::Global;
@@ -30,4 +30,24 @@ pub(crate) fn check_key(generator: &GeneratorSettings, key: Option<&str>) -> Res
         _ => return Ok(()),
     };
     Err(Error::invalid(problem))
+}
+
+/// Refuses an `--encoding` for IDs that are text.
+pub(crate) fn check_encoding(generator: &GeneratorSettings, encoding: Encoding) -> Result<()> {
+    if encoding == Encoding::Decimal || generator.kind().is_integer() {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "the IDs of {} are text, so they have no {encoding} form; leave out --encoding",
+        generator.name()
+    )))
+}
+
+/// The refusal to `action` a generator that uses no store.
+pub(crate) fn has_no_records(generator: &GeneratorSettings, action: &str) -> Error {
+    Error::invalid(format!(
+        "{} is of the kind {}, which uses no store, so there is nothing to {action}",
+        generator.name(),
+        generator.kind().name()
+    ))
 }

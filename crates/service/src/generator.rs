@@ -1,22 +1,23 @@
 //! An open generator of any kind.
 
+use std::fmt::Write;
 use std::sync::Arc;
 
-use nivid::{Encoding, Id, Node, Result, Snowflake, Store};
+use nivid::{Counter, Error, Node, Result, Serial, Snowflake, StandardKind, Store};
 
-use crate::GeneratorSettings;
+use crate::{Batch, GeneratorSettings, Kind};
 
 /// An open generator. Clones share it.
 #[derive(Clone)]
 pub enum Generator {
     /// See [`Snowflake`].
     Snowflake(Snowflake),
-}
-
-/// The IDs of one call. Reusing it saves an allocation.
-#[derive(Debug, Default)]
-pub struct Batch {
-    ids: Vec<Id>,
+    /// See [`Counter`].
+    Counter(Counter),
+    /// See [`Serial`].
+    Serial(Serial),
+    /// A UUID, ULID or ObjectId, which has nothing to open.
+    Standard(StandardKind),
 }
 
 impl Generator {
@@ -26,39 +27,58 @@ impl Generator {
         node: Option<Node>,
         store: impl FnOnce() -> Result<Arc<dyn Store>>,
     ) -> Result<Self> {
-        let builder = settings.snowflake()?.builder_on(node)?;
-        Ok(Self::Snowflake(builder.open(store()?)?))
+        Ok(match (settings.kind(), node) {
+            (Kind::Snowflake(snowflake), node) => {
+                Self::Snowflake(snowflake.builder_on(node)?.open(store()?)?)
+            }
+            (other, Some(_)) => {
+                return Err(Error::invalid(format!(
+                    "{} is of the kind {}, which has no node IDs; leave out the node",
+                    settings.name(),
+                    other.name()
+                )));
+            }
+            (Kind::Counter(counter), None) => Self::Counter(counter.builder().open(store()?)?),
+            (Kind::Serial(serial), None) => Self::Serial(serial.builder().open(store()?)?),
+            (Kind::Standard(kind), None) => Self::Standard(*kind),
+        })
     }
 
     /// Puts `count` new IDs in `batch`, in place of what it held. `key` chooses their shard.
     ///
     /// After a failure, `batch` has the IDs that were issued before it.
     pub fn issue(&self, count: usize, key: Option<&str>, batch: &mut Batch) -> Result<()> {
-        batch.ids.resize(count, Id::default());
         let filled = match (self, key) {
-            (Self::Snowflake(snowflake), None) => snowflake.fill(&mut batch.ids),
+            (Self::Snowflake(snowflake), None) => snowflake.fill(batch.integer_slots(count)),
             (Self::Snowflake(snowflake), Some(key)) => snowflake
                 .with_key(key)
-                .and_then(|keyed| keyed.fill(&mut batch.ids)),
+                .and_then(|keyed| keyed.fill(batch.integer_slots(count))),
+            (_, Some(_)) => Err(Error::invalid(
+                "only a snowflake with a shard field takes a key; leave it out",
+            )),
+            (Self::Counter(counter), None) => counter.fill(batch.integer_slots(count)),
+            (Self::Serial(serial), None) => serial.fill(batch.text_slots(count)),
+            (Self::Standard(kind), None) => fill_standard(*kind, batch.text_slots(count)),
         };
-        filled.inspect_err(|error| batch.ids.truncate(error.filled()))
+        filled.inspect_err(|error| batch.truncate(error.filled()))
     }
 
-    /// Stops every clone from issuing, and gives back what was reserved and not used.
+    /// Gives back what was reserved and not used, after stopping every clone from drawing on it.
     pub fn close(&self) -> Result<()> {
         match self {
             Self::Snowflake(snowflake) => snowflake.close(),
+            Self::Counter(counter) => counter.close(),
+            Self::Serial(serial) => serial.close(),
+            Self::Standard(_) => Ok(()),
         }
     }
 }
 
-impl Batch {
-    /// Appends each ID to `text`, between `before` and `after`.
-    pub fn append_to(&self, text: &mut String, encoding: Encoding, before: &str, after: &str) {
-        for &id in &self.ids {
-            text.push_str(before);
-            encoding.encode_into(id, text);
-            text.push_str(after);
-        }
+fn fill_standard(kind: StandardKind, slots: &mut [String]) -> Result<()> {
+    for (filled, slot) in slots.iter_mut().enumerate() {
+        let id = kind.next_id().map_err(|error| error.with_filled(filled))?;
+        slot.clear();
+        write!(slot, "{id}").expect("a string takes any text");
     }
+    Ok(())
 }

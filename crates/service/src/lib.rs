@@ -1,16 +1,20 @@
 //! What Nivid's front ends share: the settings, named generators of any kind behind one call, and
 //! the status of a store.
 
+mod batch;
 mod generator;
 mod nearest;
 mod settings;
 mod status;
 mod store;
 
-pub use generator::{Batch, Generator};
+pub use batch::{Batch, Ids};
+pub use generator::Generator;
 pub use settings::{
     CounterSettings, GeneratorSettings, Kind, Overrides, SerialSettings, Settings,
     SnowflakeSettings,
 };
-pub use status::{GeneratorReport, HolderReport, Status, StoreReport};
+pub use status::{
+    CountReport, GeneratorReport, Headroom, HolderReport, PoolReport, Status, StoreReport,
+};
 pub use store::StoreAddress;

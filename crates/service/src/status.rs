@@ -4,13 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use nivid::admin::{self, Holder, StoreStatus};
+use nivid::admin::{self, CountStatus, Holder, StoreStatus};
 use nivid::store::Durability;
 use nivid::time::format_time;
-use nivid::{ErrorKind, MemoryStore, Result, Store};
+use nivid::{ErrorKind, Id, MemoryStore, Result, Store, Template};
 use serde::Serialize;
 
-use crate::{GeneratorSettings, Settings};
+use crate::{GeneratorSettings, Kind, Settings};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -49,6 +49,26 @@ pub struct GeneratorReport {
     pub name: String,
     /// Its kind, as the settings spell it.
     pub kind: &'static str,
+    /// How much it has left; `None` for a kind that needs no store.
+    #[serde(flatten)]
+    pub headroom: Option<Headroom>,
+    /// Who holds a node ID of its pool, or its latest block.
+    pub holders: Vec<HolderReport>,
+}
+
+/// How much a generator has left.
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum Headroom {
+    /// Of a Snowflake.
+    Pool(PoolReport),
+    /// Of a counter, or of a serial's present period.
+    Count(CountReport),
+}
+
+/// A Snowflake's node IDs and time.
+#[derive(Debug, Serialize)]
+pub struct PoolReport {
     /// A preset's name, or the fields.
     pub layout: String,
     /// How many node IDs it may choose from.
@@ -59,8 +79,26 @@ pub struct GeneratorReport {
     pub floor: Option<String>,
     /// When the layout runs out.
     pub end: String,
-    /// Who holds a node ID of its pool.
-    pub holders: Vec<HolderReport>,
+}
+
+/// A counter's or a serial's numbers.
+#[derive(Debug, Serialize)]
+pub struct CountReport {
+    /// A serial's template.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<String>,
+    /// The zone of a serial's date.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
+    /// A serial's present period.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub period: Option<String>,
+    /// The first number of the next block, unless there is none or the numbers are random.
+    pub next: Option<Id>,
+    /// How many numbers no process has reserved.
+    pub remaining: u64,
+    /// How many numbers there are in all.
+    pub capacity: u64,
 }
 
 /// A process with a reservation.
@@ -154,19 +192,48 @@ fn report(
     generator: &GeneratorSettings,
     store: &Arc<dyn Store>,
 ) -> Result<(GeneratorReport, Vec<String>)> {
-    let snowflake = generator.snowflake()?;
-    let pool = snowflake.builder().admin(Arc::clone(store))?.status()?;
+    let store = Arc::clone(store);
+    let of_count = |count: CountStatus| {
+        let headroom = Headroom::Count(CountReport::new(&count, generator.template()));
+        (Some(headroom), Vec::from_iter(count.holder), count.findings)
+    };
+    let (headroom, holders, findings) = match generator.kind() {
+        Kind::Snowflake(snowflake) => {
+            let pool = snowflake.builder().admin(store)?.status()?;
+            let headroom = Headroom::Pool(PoolReport {
+                layout: snowflake.layout().name().to_owned(),
+                nodes: pool.nodes,
+                free_nodes: pool.free_nodes,
+                floor: pool.floor_unix_ms.map(format_time),
+                end: format_time(pool.end_unix_ms),
+            });
+            (Some(headroom), pool.holders, pool.findings)
+        }
+        Kind::Counter(counter) => of_count(counter.builder().admin(store)?.status()?),
+        Kind::Serial(serial) => of_count(serial.builder().admin(store)?.status()?),
+        Kind::Standard(_) => Default::default(),
+    };
     let report = GeneratorReport {
         name: generator.name().to_owned(),
-        kind: "snowflake",
-        layout: snowflake.layout().name().to_owned(),
-        nodes: pool.nodes,
-        free_nodes: pool.free_nodes,
-        floor: pool.floor_unix_ms.map(format_time),
-        end: format_time(pool.end_unix_ms),
-        holders: pool.holders.into_iter().map(Into::into).collect(),
+        kind: generator.kind().name(),
+        headroom,
+        holders: holders.into_iter().map(Into::into).collect(),
     };
-    Ok((report, pool.findings))
+    Ok((report, findings))
+}
+
+impl CountReport {
+    fn new(count: &CountStatus, template: Option<&Template>) -> Self {
+        let has_next = count.remaining > 0 && !template.is_some_and(Template::is_random);
+        Self {
+            template: template.map(|template| template.text().to_owned()),
+            zone: template.and_then(Template::zone).map(str::to_owned),
+            period: count.period.clone(),
+            next: has_next.then(|| Id::new(count.next)),
+            remaining: count.remaining,
+            capacity: count.capacity,
+        }
+    }
 }
 
 impl From<&StoreStatus> for StoreReport {

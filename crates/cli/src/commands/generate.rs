@@ -1,11 +1,11 @@
 use std::io::Write;
 
 use nivid::{Encoding, Node};
-use nivid_service::{Batch, Generator};
+use nivid_service::{Batch, Generator, Ids};
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::issuing::{check_key, id_frame};
+use crate::issuing::{check_encoding, check_key, id_frame};
 use crate::output::Output;
 use crate::signals;
 
@@ -14,7 +14,7 @@ const BATCH_IDS: u64 = 4096;
 /// Print new IDs, one a line
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  nivid gen\n  nivid gen orders -n 1000\n  \
-                        nivid gen sharded --key 42")]
+                        nivid gen sharded --key 42\n  nivid gen uuid7")]
 pub(crate) struct Args {
     /// The generator [default: the only one in the settings, or snowflake if they have none]
     name: Option<String>,
@@ -37,7 +37,7 @@ pub(crate) struct Args {
     #[arg(long, allow_negative_numbers = true)]
     node: Option<String>,
 
-    /// How to write the IDs: decimal, hex or base32
+    /// How to write integer IDs: decimal, hex or base32
     #[arg(long, default_value = "decimal")]
     encoding: Encoding,
 }
@@ -48,6 +48,7 @@ impl Args {
         let chosen = settings.generator(self.name.as_deref())?;
         let node = self.node.as_deref().map(str::parse::<Node>).transpose()?;
         check_key(&chosen, self.key.as_deref())?;
+        check_encoding(&chosen, self.encoding)?;
         let generator = Generator::open(&chosen, node, || settings.store()?.open())?;
 
         let shared = generator.clone();
@@ -59,18 +60,39 @@ impl Args {
     }
 
     fn print(&self, generator: &Generator, global: &Global, out: &mut Output) -> Outcome {
-        let (before, after) = id_frame(global);
         let (mut batch, mut text) = (Batch::default(), String::new());
         let mut left = self.count;
         while left > 0 {
             let count = left.min(BATCH_IDS);
             let issued = generator.issue(count as usize, self.key.as_deref(), &mut batch);
             text.clear();
-            batch.append_to(&mut text, self.encoding, before, after);
+            self.append(batch.ids(), global, &mut text);
             out.write_all(text.as_bytes())?;
             issued?;
             left -= count;
         }
         Ok(())
+    }
+
+    fn append(&self, ids: Ids<'_>, global: &Global, text: &mut String) {
+        let (before, after) = id_frame(global);
+        match ids {
+            Ids::Integers(ids) => {
+                for &id in ids {
+                    text.push_str(before);
+                    self.encoding.encode_into(id, text);
+                    text.push_str(after);
+                }
+            }
+            Ids::Texts(ids) => {
+                for id in ids {
+                    if global.json && id.contains(['"', '\\']) {
+                        *text += &format!("{}\n", serde_json::json!({ "id": id }));
+                    } else {
+                        text.extend([before, id, after]);
+                    }
+                }
+            }
+        }
     }
 }

@@ -2,7 +2,6 @@ use std::io::{self, IsTerminal, Write};
 
 use nivid::layout::Place;
 use nivid::{Encoding, Error, Id, Layout, Result, Router, Shards};
-use nivid_service::Kind;
 use serde::Serialize;
 
 use crate::failure::Outcome;
@@ -146,9 +145,7 @@ impl Args {
             return Ok((router, Some(chosen.layout)));
         };
         let generator = global.settings()?.generator(Some(name))?;
-        let router = match generator.kind() {
-            Kind::Snowflake(snowflake) => snowflake.builder().router(shards)?,
-        };
+        let router = generator.snowflake()?.builder().router(shards)?;
         Ok((router, generator.layout().cloned()))
     }
 }

@@ -1,6 +1,6 @@
 use std::io::{self, Write};
 
-use nivid_service::{GeneratorReport, Status, StoreReport};
+use nivid_service::{CountReport, GeneratorReport, Headroom, PoolReport, Status, StoreReport};
 
 use crate::failure::{Failure, Outcome};
 use crate::global::Global;
@@ -51,12 +51,34 @@ fn write_store(store: &StoreReport, out: &mut Output) -> io::Result<()> {
 fn write_generator(generator: &GeneratorReport, out: &mut Output) -> io::Result<()> {
     writeln!(out)?;
     out.row("Generator", &generator.name)?;
-    out.row("Layout", &generator.layout)?;
-    out.row("End", &generator.end)?;
-    if let Some(floor) = &generator.floor {
+    out.row("Kind", generator.kind)?;
+    match &generator.headroom {
+        Some(Headroom::Pool(pool)) => write_pool(pool, out)?,
+        Some(Headroom::Count(count)) => write_count(count, out)?,
+        None => {}
+    }
+    (generator.holders.iter()).try_for_each(|holder| out.row("Holder", holder))
+}
+
+fn write_pool(pool: &PoolReport, out: &mut Output) -> io::Result<()> {
+    out.row("Layout", &pool.layout)?;
+    out.row("End", &pool.end)?;
+    if let Some(floor) = &pool.floor {
         out.row("Floor", floor)?;
     }
-    let (free, all) = (generator.free_nodes, generator.nodes);
-    out.row("Node IDs", format_args!("{free} of {all} free"))?;
-    (generator.holders.iter()).try_for_each(|holder| out.row("Holder", holder))
+    let (free, all) = (pool.free_nodes, pool.nodes);
+    out.row("Node IDs", format_args!("{free} of {all} free"))
+}
+
+fn write_count(count: &CountReport, out: &mut Output) -> io::Result<()> {
+    for (label, value) in [
+        ("Template", &count.template),
+        ("Zone", &count.zone),
+        ("Period", &count.period),
+        ("Next", &count.next.map(|next| next.to_string())),
+    ] {
+        value.iter().try_for_each(|value| out.row(label, value))?;
+    }
+    let (left, all) = (count.remaining, count.capacity);
+    out.row("Numbers", format_args!("{left} of {all} left"))
 }

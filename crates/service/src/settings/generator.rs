@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use nivid::{Error, Layout, Result, Template};
+use nivid::{Error, Layout, Result, StandardKind, Template};
 
 use super::StoreRules;
 use super::counter::{self, CounterSettings};
@@ -17,7 +17,6 @@ const RESERVING: [(&str, &[&str], &str); 3] = [
     ("counter", counter::KEYS, "to kind = \"counter\""),
     ("serial", serial::KEYS, "to kind = \"serial\""),
 ];
-const STORELESS: [Kind; 4] = [Kind::Uuid4, Kind::Uuid7, Kind::Ulid, Kind::ObjectId];
 
 /// How one named generator is set up.
 #[derive(Clone)]
@@ -35,14 +34,8 @@ pub enum Kind {
     Counter(CounterSettings),
     /// Text from a template.
     Serial(SerialSettings),
-    /// A random UUID.
-    Uuid4,
-    /// A UUID that starts with the time.
-    Uuid7,
-    /// A ULID.
-    Ulid,
-    /// MongoDB's ObjectId.
-    ObjectId,
+    /// A UUID, ULID or ObjectId, which needs no store.
+    Standard(StandardKind),
 }
 
 impl Kind {
@@ -52,10 +45,7 @@ impl Kind {
             Self::Snowflake(_) => "snowflake",
             Self::Counter(_) => "counter",
             Self::Serial(_) => "serial",
-            Self::Uuid4 => "uuid4",
-            Self::Uuid7 => "uuid7",
-            Self::Ulid => "ulid",
-            Self::ObjectId => "objectid",
+            Self::Standard(kind) => kind.name(),
         }
     }
 
@@ -66,14 +56,11 @@ impl Kind {
 
     /// Whether it reserves its IDs in a store.
     pub fn needs_store(&self) -> bool {
-        matches!(
-            self,
-            Self::Snowflake(_) | Self::Counter(_) | Self::Serial(_)
-        )
+        !matches!(self, Self::Standard(_))
     }
 
     fn storeless(name: &str) -> Option<Self> {
-        STORELESS.into_iter().find(|kind| kind.name() == name)
+        StandardKind::named(name).map(Self::Standard)
     }
 }
 
@@ -148,8 +135,8 @@ impl GeneratorSettings {
     }
 
     /// The built-in names that always work.
-    pub(super) fn storeless_names() -> [&'static str; 4] {
-        STORELESS.map(|kind| kind.name())
+    pub(super) fn storeless_names() -> impl Iterator<Item = &'static str> {
+        StandardKind::ALL.iter().map(|kind| kind.name())
     }
 
     /// The name that callers ask for.

@@ -125,11 +125,6 @@ impl Settings {
         self.rules.id()
     }
 
-    /// Whether counters and serials may use a store that is known to lose writes.
-    pub fn allows_volatile_store(&self) -> bool {
-        self.rules.allow_volatile
-    }
-
     /// The generators in the file, in its order.
     pub fn generators(&self) -> &[GeneratorSettings] {
         &self.generators

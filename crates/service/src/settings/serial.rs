@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use nivid::{Error, Result, Template};
+use nivid::time::parse_duration;
+use nivid::{Error, Result, Serial, SerialBuilder, Template};
 
 use super::StoreRules;
 use super::file::{Entry, Table};
@@ -15,11 +16,18 @@ const BUILT_IN_TEMPLATE: &str = "ID-{date:%Y%m%d}-{random:8}";
 #[derive(Clone)]
 pub struct SerialSettings {
     template: Template,
+    builder: SerialBuilder,
 }
 
 impl SerialSettings {
-    fn new(_: &str, template: Template, _: &StoreRules) -> Self {
-        Self { template }
+    fn new(name: &str, template: Template, rules: &StoreRules) -> Self {
+        let builder =
+            Serial::builder(name, template.clone()).allow_volatile_store(rules.allow_volatile);
+        let builder = rules
+            .id()
+            .into_iter()
+            .fold(builder, SerialBuilder::store_id);
+        Self { template, builder }
     }
 
     pub(super) fn built_in(name: &str, rules: &StoreRules) -> Self {
@@ -41,7 +49,17 @@ impl SerialSettings {
             .map(|entry| entry.parse(check))
             .transpose()?;
         let template = template.parse(|text| Template::parse(text, zone.as_deref()))?;
-        Ok(Self::new(heading.key, template, rules))
+        let mut settings = Self::new(heading.key, template, rules);
+        settings.validate(heading)?;
+        if let Some(timeout) = table.get("timeout") {
+            settings.builder = settings.builder.timeout(timeout.parse(parse_duration)?);
+            settings.validate(timeout)?;
+        }
+        Ok(settings)
+    }
+
+    fn validate(&self, cause: Entry<'_>) -> Result<()> {
+        self.builder.validate().map_err(|error| cause.blame(error))
     }
 
     pub(super) fn stored(
@@ -52,6 +70,11 @@ impl SerialSettings {
         let text = |key| definition.get(key).map(String::as_str);
         let template = Template::parse(text("template").unwrap_or_default(), text("zone"))?;
         Ok(Self::new(name, template, rules))
+    }
+
+    /// A builder with all of these settings.
+    pub fn builder(&self) -> SerialBuilder {
+        self.builder.clone()
     }
 
     /// The template, with its zone.

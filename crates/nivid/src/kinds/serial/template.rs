@@ -106,7 +106,8 @@ impl Template {
         self.digits
     }
 
-    pub(crate) fn is_random(&self) -> bool {
+    /// Whether the number is a `{random:N}`, and not a `{seq:N}`.
+    pub fn is_random(&self) -> bool {
         self.is_random
     }
 }
