@@ -3,15 +3,16 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use nivid::time::{TimeParser, format_time, parse_duration, parse_epoch};
-use nivid::{Error, Layout, Result};
-use nivid_service::GeneratorSettings;
+use nivid::{Encoding, Error, Layout, Result, StandardKind, Template};
+use nivid_service::{GeneratorSettings, Kind};
 
 use crate::global::Global;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Layout")]
 pub(crate) struct LayoutFlags {
-    /// A preset (see `nivid layout`), or fields such as time:41,node:10,sequence:12
+    /// A preset (see `nivid layout`), fields such as time:41,node:10,sequence:12, or uuid7, ulid
+    /// or objectid
     #[arg(long)]
     pub(crate) layout: Option<String>,
 
@@ -35,14 +36,40 @@ pub(crate) struct Chosen {
     pub(crate) constants: Vec<(String, u64)>,
 }
 
+/// What the IDs of a layout or a generator look like, with the generator's name.
+pub(crate) enum Format {
+    Bits(Chosen),
+    Standard(StandardKind, Option<String>),
+    Serial(Box<Template>, String),
+    Counter(String),
+}
+
 impl LayoutFlags {
-    /// The layout that the flags name, if they name one.
+    /// The bit layout that the flags name, if they name anything.
     pub(crate) fn named(&self, global: &Global) -> Result<Option<Chosen>> {
+        self.format(global)?.map(Format::into_bits).transpose()
+    }
+
+    /// The bit layout that the flags name, or else that of the generator that `gen` would use.
+    pub(crate) fn named_or_default(&self, global: &Global) -> Result<Chosen> {
+        self.format_or_default(global)?.into_bits()
+    }
+
+    /// The format that the flags name, if they name one.
+    pub(crate) fn format(&self, global: &Global) -> Result<Option<Format>> {
         if let Some(name) = &self.generator {
-            return Chosen::try_from(&global.settings()?.generator(Some(name))?).map(Some);
+            return Ok(Some((&global.settings()?.generator(Some(name))?).into()));
         }
         if self.layout.is_none() && self.epoch.is_none() && self.tick.is_none() {
             return Ok(None);
+        }
+        if let Some(kind) = self.layout.as_deref().and_then(standard_kind) {
+            if self.epoch.is_some() || self.tick.is_some() {
+                return Err(Error::invalid(format!(
+                    "`{kind}` is a standard format; leave out --epoch and --tick"
+                )));
+            }
+            return Ok(Some(Format::Standard(kind, None)));
         }
         let epoch = self.epoch.as_deref().map(parse_epoch).transpose()?;
         let tick = self.tick.as_deref().map(parse_duration).transpose();
@@ -56,17 +83,17 @@ impl LayoutFlags {
                 format_time(epoch)
             )));
         }
-        Ok(Some(layout.into()))
+        Ok(Some(Format::Bits(layout.into())))
     }
 
-    /// The layout that the flags name, or else that of the generator that `gen` would use.
-    pub(crate) fn named_or_default(&self, global: &Global) -> Result<Chosen> {
-        if let Some(chosen) = self.named(global)? {
-            return Ok(chosen);
+    /// The format that the flags name, or else that of the generator that `gen` would use.
+    pub(crate) fn format_or_default(&self, global: &Global) -> Result<Format> {
+        if let Some(format) = self.format(global)? {
+            return Ok(format);
         }
         let default = global.settings()?.generator(None);
         let default = default.map_err(|error| error.context("no --layout or --generator given"))?;
-        Chosen::try_from(&default)
+        Ok((&default).into())
     }
 }
 
@@ -80,17 +107,57 @@ impl From<Layout> for Chosen {
     }
 }
 
-impl TryFrom<&GeneratorSettings> for Chosen {
-    type Error = Error;
-
-    fn try_from(settings: &GeneratorSettings) -> Result<Self> {
-        let snowflake = settings.snowflake()?;
-        Ok(Self {
-            layout: snowflake.layout().clone(),
-            generator: Some(settings.name().to_owned()),
-            constants: snowflake.fields().to_vec(),
-        })
+impl From<&GeneratorSettings> for Format {
+    fn from(settings: &GeneratorSettings) -> Self {
+        let name = settings.name().to_owned();
+        match settings.kind() {
+            Kind::Snowflake(snowflake) => Self::Bits(Chosen {
+                layout: snowflake.layout().clone(),
+                generator: Some(name),
+                constants: snowflake.fields().to_vec(),
+            }),
+            Kind::Counter(_) => Self::Counter(name),
+            Kind::Serial(serial) => Self::Serial(Box::new(serial.template().clone()), name),
+            Kind::Standard(kind) => Self::Standard(*kind, Some(name)),
+        }
     }
+}
+
+impl Format {
+    pub(crate) fn into_bits(self) -> Result<Chosen> {
+        let what = match self {
+            Self::Bits(chosen) => return Ok(chosen),
+            Self::Standard(kind, _) => format!("`{kind}` is no layout of 64 bits"),
+            Self::Serial(template, name) => format!(
+                "`{name}` is a serial, whose template {:?} is no layout of bits",
+                template.text()
+            ),
+            Self::Counter(name) => {
+                format!("`{name}` is a counter, whose plain numbers hold no time and no fields")
+            }
+        };
+        Err(Error::invalid(format!(
+            "{what}; name another with --generator or --layout"
+        )))
+    }
+}
+
+/// `uuid` is what `decode` calls every version, and only version 7 can be made from a time.
+fn standard_kind(name: &str) -> Option<StandardKind> {
+    match name.trim().to_ascii_lowercase().as_str() {
+        "uuid" => Some(StandardKind::Uuid7),
+        name => StandardKind::named(name),
+    }
+}
+
+/// Refuses the arguments that only a bit layout takes, for the format called `what`.
+pub(crate) fn refuse_bit_options(what: &str, fields: &[String], encoding: Encoding) -> Result<()> {
+    let problem = match fields {
+        [first, ..] => format!("has no field to set; leave out {first:?}"),
+        [] if encoding == Encoding::Decimal => return Ok(()),
+        [] => format!("is written one way only; leave out --encoding {encoding}"),
+    };
+    Err(Error::invalid(format!("`{what}` {problem}")))
 }
 
 impl Chosen {

@@ -6,6 +6,7 @@ mod fill;
 mod flat_out;
 mod idle;
 mod restart;
+mod uuids;
 
 use anyhow::Result;
 
@@ -18,6 +19,7 @@ pub const SECTIONS: &[Section] = &[
     cli::SECTION,
     restart::SECTION,
     fill::SECTION,
+    uuids::SECTION,
     calls::SECTION,
 ];
 

@@ -1,25 +1,27 @@
+use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::iter;
 
 use nivid::layout::{Decoded, plausible_presets};
 use nivid::time::TimeParser;
-use nivid::{Encoding, Id};
+use nivid::{Encoding, Error, Id, Result, StandardId};
 use serde::Serialize;
 
 use crate::failure::{Failure, Outcome};
 use crate::global::Global;
 use crate::input::Lines;
-use crate::layout_flags::{Chosen, LayoutFlags, now_unix_ms};
+use crate::layout_flags::{Format, LayoutFlags, now_unix_ms, refuse_bit_options};
 use crate::log;
 use crate::output::Output;
-use crate::reading::Reading;
+use crate::reading::{Reading, TextReading};
 
 /// Generators run a little ahead, and clocks differ: only what is further off is "the future".
 const FUTURE_AFTER_MS: i64 = 10_000;
 
 /// Show the time and the fields of IDs
 ///
-/// With no layout named, lists the generators and presets in which each ID is plausible.
+/// Knows UUIDs, ULIDs and ObjectIds by their shape. For an integer with no layout named, lists the
+/// generators and presets in which it is plausible.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  nivid decode 1050118621198921728\n  \
                         nivid decode --layout discord --json < ids.txt")]
@@ -42,12 +44,14 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
-        let layouts = match self.layout.named(global)? {
-            Some(chosen) => Layouts::Named(chosen),
+        let layouts = match self.layout.format(global)? {
+            Some(format) => {
+                self.check(&format)?;
+                Layouts::Named(format)
+            }
             None => {
                 let settings = global.settings()?;
-                let generators = settings.generators().iter();
-                Layouts::Guess(generators.flat_map(Chosen::try_from).collect())
+                Layouts::Guess(settings.generators().iter().map(Format::from).collect())
             }
         };
         let zone = self.zone.as_deref().map(|zone| TimeParser::new(Some(zone)));
@@ -64,12 +68,24 @@ impl Args {
         }
         self.ids.iter().try_for_each(|text| decoder.decode(text))
     }
+
+    fn check(&self, format: &Format) -> Result<()> {
+        match format {
+            Format::Bits(_) => Ok(()),
+            Format::Standard(kind, _) => refuse_bit_options(kind.name(), &[], self.encoding),
+            Format::Serial(_, name) => refuse_bit_options(name, &[], self.encoding),
+            Format::Counter(name) => Err(Error::invalid(format!(
+                "`{name}` is a counter: its plain numbers hold no time and no fields, so there is \
+                 nothing to decode; `nivid status` shows how far it has counted"
+            ))),
+        }
+    }
 }
 
 enum Layouts {
-    Named(Chosen),
+    Named(Format),
     /// These generators, then the presets.
-    Guess(Vec<Chosen>),
+    Guess(Vec<Format>),
 }
 
 /// A reason to doubt an ID, or the layout that it was read with.
@@ -82,6 +98,10 @@ struct Doubt {
 const FUTURE: Doubt = Doubt {
     flag: "future",
     explanation: "has a time in the future; check the layout and its epoch",
+};
+const FUTURE_BY_THE_CLOCK: Doubt = Doubt {
+    explanation: "has a time in the future; check this machine's clock, and that of its maker",
+    ..FUTURE
 };
 const ROUNDED: Doubt = Doubt {
     flag: "rounded",
@@ -132,7 +152,42 @@ impl<'a> Decoder<'a> {
     }
 
     fn decode(&mut self, text: &str) -> Outcome {
-        let id = self.encoding.parse(text)?;
+        match self.text_reading(text) {
+            Some(reading) => Ok(self.write_text_reading(reading?)?),
+            None => self.decode_bits(self.encoding.parse(text)?),
+        }
+    }
+
+    /// `None` for what is to be read as a 64-bit ID.
+    fn text_reading(&self, text: &str) -> Option<Result<TextReading<'a>>> {
+        let read_as = |format: &'a Format| match format {
+            Format::Standard(kind, name) => Some(
+                kind.parse(text)
+                    .map(|id| TextReading::standard(id, name.as_deref())),
+            ),
+            Format::Serial(template, name) => Some(
+                template
+                    .decode(text)
+                    .map(|serial| TextReading::serial(&serial, name)),
+            ),
+            Format::Bits(_) | Format::Counter(_) => None,
+        };
+        let generators = match self.layouts {
+            Layouts::Named(format) => return read_as(format),
+            Layouts::Guess(generators) => generators,
+        };
+        let by_shape = StandardId::recognize(text);
+        if by_shape.is_none() && self.encoding.parse(text).is_ok() {
+            return None;
+        }
+        let serials = generators
+            .iter()
+            .filter(|each| matches!(each, Format::Serial(..)));
+        let serial = serials.filter_map(read_as).find(Result::is_ok);
+        serial.or_else(|| Some(by_shape?.map(|id| TextReading::standard(id, None))))
+    }
+
+    fn decode_bits(&mut self, id: Id) -> Outcome {
         let now = now_unix_ms();
         let is_future = |reading: &Reading<'_>| reading.unix_ms > now + FUTURE_AFTER_MS;
         let mut doubts = Vec::new();
@@ -142,13 +197,14 @@ impl<'a> Decoder<'a> {
         let flags = |doubts: &[Doubt]| doubts.iter().map(|doubt| doubt.flag).collect();
 
         match self.layouts {
-            Layouts::Named(chosen) => {
+            Layouts::Named(Format::Bits(chosen)) => {
                 let decoded = chosen.layout.decode(id)?;
                 let mut reading = self.reading(decoded, chosen.generator.as_deref());
                 doubts.extend(is_future(&reading).then_some(FUTURE));
                 reading.flags = flags(&doubts);
                 self.write_reading(&reading)?;
             }
+            Layouts::Named(_) => unreachable!("the other formats are read as text, or refused"),
             Layouts::Guess(generators) => {
                 let mut candidates = self.candidates(id, generators, now);
                 for candidate in candidates.iter_mut().filter(|each| is_future(each)) {
@@ -163,7 +219,15 @@ impl<'a> Decoder<'a> {
                 })?;
             }
         }
-        // Each ID carries its flags; a long stream needs the explanation only once.
+        Ok(self.explain(&id, doubts)?)
+    }
+
+    /// Each ID carries its flags; a long stream needs the explanation only once.
+    fn explain(
+        &mut self,
+        id: &dyn Display,
+        doubts: impl IntoIterator<Item = Doubt>,
+    ) -> io::Result<()> {
         for doubt in doubts {
             if !self.explained.contains(&doubt) {
                 self.explained.push(doubt);
@@ -185,8 +249,11 @@ impl<'a> Decoder<'a> {
     }
 
     /// The plausible readings, with those of one time merged into the first.
-    fn candidates(&self, id: Id, generators: &'a [Chosen], now: i64) -> Vec<Reading<'a>> {
-        let configured = generators.iter().filter_map(|chosen| {
+    fn candidates(&self, id: Id, generators: &'a [Format], now: i64) -> Vec<Reading<'a>> {
+        let configured = generators.iter().filter_map(|format| {
+            let Format::Bits(chosen) = format else {
+                return None;
+            };
             let decoded = chosen.layout.decode(id).ok()?;
             decoded
                 .is_plausible(now)
@@ -223,6 +290,31 @@ impl<'a> Decoder<'a> {
             label(reading)
         )?;
         self.write_fields(reading)
+    }
+
+    fn write_text_reading(&mut self, mut reading: TextReading<'_>) -> io::Result<()> {
+        let is_future = reading.unix_ms > Some(now_unix_ms() + FUTURE_AFTER_MS);
+        let doubt = is_future.then_some(FUTURE_BY_THE_CLOCK);
+        reading.flags.extend(doubt.map(|doubt| doubt.flag));
+        let local = self.zone.as_ref().zip(reading.unix_ms);
+        reading.local_time = local.map(|(zone, unix_ms)| zone.format(unix_ms));
+        let id = log::printable(&reading.id);
+        if self.json {
+            self.out.json_line(&reading)?;
+        } else {
+            let times = [&reading.date, &reading.local_time, &reading.time];
+            let time = times
+                .into_iter()
+                .find_map(Option::as_deref)
+                .unwrap_or("no time");
+            let label = log::printable(reading.generator.unwrap_or(reading.layout));
+            write!(self.out, "{id}  {time}  {label} ")?;
+            for (name, value) in &reading.fields {
+                write!(self.out, " {name}={value}")?;
+            }
+            self.end_line(&reading.flags)?;
+        }
+        self.explain(&id, doubt)
     }
 
     fn write_guesses(&mut self, guesses: &Guesses<'_>) -> io::Result<()> {

@@ -5,9 +5,9 @@ use nivid::time::TimeParser;
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::layout_flags::{LayoutFlags, parse_time_flag};
+use crate::layout_flags::{Format, LayoutFlags, parse_time_flag, refuse_bit_options};
 use crate::output::Output;
-use crate::reading::Reading;
+use crate::reading::{Reading, TextReading};
 
 /// Build one ID from a time and fields, without reserving it
 #[derive(clap::Args)]
@@ -35,9 +35,18 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
-        let chosen = self.layout.named_or_default(global)?;
+        let format = self.layout.format_or_default(global)?;
         let times = TimeParser::new(self.zone.as_deref())?;
         let unix_ms = parse_time_flag("--time", &self.time, &times)?;
+        if let Format::Standard(kind, _) = format {
+            refuse_bit_options(kind.name(), &self.fields, self.encoding)?;
+            let id = kind.make(unix_ms)?;
+            if global.json {
+                return Ok(out.json_line(&TextReading::standard(id, None))?);
+            }
+            return Ok(writeln!(out, "{id}")?);
+        }
+        let chosen = format.into_bits()?;
         let id = chosen
             .layout
             .make(unix_ms, &chosen.fields(&self.fields, 0)?)?;

@@ -1,12 +1,13 @@
 use std::io::Write;
+use std::time::Duration;
 
 use nivid::time::{TimeParser, format_duration};
-use nivid::{Encoding, Error, Layout, Result};
+use nivid::{Encoding, Error, Layout, Result, StandardKind};
 use serde::Serialize;
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::layout_flags::{LayoutFlags, parse_time_flag};
+use crate::layout_flags::{Chosen, Format, LayoutFlags, parse_time_flag, refuse_bit_options};
 use crate::log;
 use crate::output::Output;
 
@@ -52,27 +53,17 @@ struct Bounds {
 
 impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
-        let chosen = self.layout.named_or_default(global)?;
-        let layout = &chosen.layout;
+        let format = self.layout.format_or_default(global)?;
         let times = TimeParser::new(self.zone.as_deref())?;
         let from = parse_time_flag("--from", &self.from, &times)?;
         let to = parse_time_flag("--to", &self.to, &times)?;
         let column = self.sql.as_deref().map(checked_column).transpose()?;
-        let fields = chosen.fields(&self.fields, layout.time_field().shift())?;
-        let range = layout.range(from, to, &fields)?;
-
-        // A generator's settings are the whole truth about its constants; a layout alone is not.
-        if chosen.generator.is_none() {
-            note_assumed_constants(layout, &fields);
-        }
-        note_partial_ticks(layout, [from, to]);
-
-        let [min, max] = [range.start(), range.end()].map(|&id| self.encoding.encode(id));
-        let quote = if self.encoding == Encoding::Decimal {
-            ""
-        } else {
-            "'"
+        let is_number = matches!(format, Format::Bits(_)) && self.encoding == Encoding::Decimal;
+        let [min, max] = match format {
+            Format::Standard(kind, _) => self.of_standard(kind, from, to)?,
+            other => self.of_layout(&other.into_bits()?, from, to)?,
         };
+        let quote = if is_number { "" } else { "'" };
         let sql = column
             .map(|column| format!("{column} BETWEEN {quote}{min}{quote} AND {quote}{max}{quote}"));
         match sql {
@@ -81,6 +72,30 @@ impl Args {
             None => writeln!(out, "{min} {max}")?,
         }
         Ok(())
+    }
+
+    fn of_layout(&self, chosen: &Chosen, from: i64, to: i64) -> Result<[String; 2]> {
+        let layout = &chosen.layout;
+        let fields = chosen.fields(&self.fields, layout.time_field().shift())?;
+        let range = layout.range(from, to, &fields)?;
+
+        // A generator's settings are the whole truth about its constants; a layout alone is not.
+        if chosen.generator.is_none() {
+            note_assumed_constants(layout, &fields);
+        }
+        note_partial_ticks(layout.tick(), [from, to], |unix_ms| {
+            Some(layout.unix_ms_of_tick(layout.tick_at(unix_ms).ok()?))
+        });
+        Ok([range.start(), range.end()].map(|&id| self.encoding.encode(id)))
+    }
+
+    fn of_standard(&self, kind: StandardKind, from: i64, to: i64) -> Result<[String; 2]> {
+        refuse_bit_options(kind.name(), &self.fields, self.encoding)?;
+        let range = kind.range(from, to)?;
+        note_partial_ticks(kind.tick().unwrap_or_default(), [from, to], |unix_ms| {
+            kind.make(unix_ms).ok()?.unix_ms()
+        });
+        Ok([range.start(), range.end()].map(ToString::to_string))
     }
 }
 
@@ -96,13 +111,10 @@ fn note_assumed_constants(layout: &Layout, given: &[(&str, u64)]) {
     }
 }
 
-fn note_partial_ticks(layout: &Layout, ends: [i64; 2]) {
-    let splits_a_tick = |unix_ms| {
-        let tick = layout.tick_at(unix_ms);
-        tick.is_ok_and(|tick| layout.unix_ms_of_tick(tick) != unix_ms)
-    };
+fn note_partial_ticks(tick: Duration, ends: [i64; 2], start_of_tick: impl Fn(i64) -> Option<i64>) {
+    let splits_a_tick = |unix_ms| start_of_tick(unix_ms).is_some_and(|start| start != unix_ms);
     if ends.into_iter().any(splits_a_tick) {
-        let tick = format_duration(layout.tick());
+        let tick = format_duration(tick);
         log::line(
             "note",
             &format!("the range is widened to whole ticks of {tick}"),

@@ -11,3 +11,4 @@ mod status;
 #[cfg(unix)]
 mod transcripts;
 mod usage;
+mod uuids;

@@ -5,6 +5,7 @@ mod layouts;
 mod properties;
 mod published;
 mod routes;
+mod standard;
 mod times;
 
 use std::fmt::Debug;

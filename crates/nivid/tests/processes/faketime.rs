@@ -20,8 +20,17 @@ impl FakeClock {
 
     /// Puts the clock this many seconds from the real one, also for workers that are running.
     pub(crate) fn set_offset(&self, seconds: i64) {
+        self.set(&format!("{seconds:+}"));
+    }
+
+    /// Stops the clock at a local time such as `2100-01-01 00:00:00`.
+    pub(crate) fn freeze_at(&self, time: &str) {
+        self.set(time);
+    }
+
+    fn set(&self, setting: &str) {
         let draft = self.0.path().join("draft");
-        fs::write(&draft, format!("{seconds:+}\n")).unwrap();
+        fs::write(&draft, format!("{setting}\n")).unwrap();
         fs::rename(draft, self.0.path().join("offset")).unwrap();
     }
 

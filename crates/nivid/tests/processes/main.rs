@@ -10,6 +10,7 @@ mod counts;
 mod crashes;
 mod faketime;
 mod forks;
+mod standard;
 mod subject;
 mod worker;
 

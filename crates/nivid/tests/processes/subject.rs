@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use nivid::time::parse_epoch;
-use nivid::{ClockMode, Counter, Id, Layout, Result, Serial, Snowflake, Store, Template};
+use nivid::{
+    ClockMode, Counter, Id, Layout, Result, Serial, Snowflake, StandardKind, Store, Template,
+};
 
 use crate::support::ms;
 
@@ -59,6 +61,16 @@ impl Subject for Serial {
     }
 }
 
+impl Subject for StandardKind {
+    fn take(&self, count: usize) -> Result<Vec<String>> {
+        crate::standard::take(*self, count)
+    }
+
+    fn close(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
 /// `settings` is a kind, then `key=value` pairs. Spans are in milliseconds.
 pub(crate) fn open(settings: &str, store: impl Store) -> Result<Box<dyn Subject>> {
     let mut words = settings.split_whitespace();
@@ -76,7 +88,7 @@ pub(crate) fn open(settings: &str, store: impl Store) -> Result<Box<dyn Subject>
             let template = Template::parse(pairs["template"], pairs.get("zone").copied())?;
             Ok(Box::new(Serial::builder("invoices", template).open(store)?))
         }
-        _ => panic!("no kind {kind}"),
+        _ => Ok(Box::new(StandardKind::named(kind).expect("no such kind"))),
     }
 }
 
