@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::failure::Outcome;
 use crate::global::Global;
 use crate::input::Lines;
-use crate::layout_flags::LayoutFlags;
+use crate::layout_flags::{Format, LayoutFlags};
 use crate::log;
 use crate::output::Output;
 
@@ -139,7 +139,14 @@ impl Args {
 
     /// The router, and the layout of its IDs if they have one.
     fn router(&self, shards: Shards, global: &Global) -> Result<(Router, Option<Layout>)> {
-        let chosen = self.flags.named_or_default(global)?;
+        let chosen = match self.flags.format_or_default(global)? {
+            Format::Bits(_) => self.flags.named_or_default(global)?,
+            Format::Counter(_) => return Ok((Router::modulo(shards), None)),
+            Format::Serial(_, name) => return Err(not_integers(&name)),
+            Format::Standard(kind, name) => {
+                return Err(not_integers(name.as_deref().unwrap_or(kind.name())));
+            }
+        };
         let Some(name) = &chosen.generator else {
             let router = Router::new(&chosen.layout, shards)?.hash_keys(self.hash_keys);
             return Ok((router, Some(chosen.layout)));
@@ -148,4 +155,11 @@ impl Args {
         let router = generator.snowflake()?.builder().router(shards)?;
         Ok((router, generator.layout().cloned()))
     }
+}
+
+fn not_integers(name: &str) -> Error {
+    Error::invalid(format!(
+        "the IDs of `{name}` are text, and only integers have a shard; \
+         name a Snowflake or a counter with --generator"
+    ))
 }

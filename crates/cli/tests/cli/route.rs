@@ -23,6 +23,16 @@ fn issued_ids_go_where_their_hashed_key_goes() {
 }
 
 #[test]
+fn a_counters_ids_go_round_any_count() {
+    let sandbox = Sandbox::with_settings("[generators.users]\nkind = \"counter\"");
+    let ids = run(&sandbox, "gen -n 4", "");
+    assert_eq!(
+        run(&sandbox, "route --shards 3", ids.ok()).ok(),
+        "1\n2\n0\n1\n"
+    );
+}
+
+#[test]
 fn json_names_the_id_or_the_key_and_no_store_is_made() {
     let sandbox = Sandbox::new();
     assert_eq!(
@@ -47,6 +57,10 @@ fn wrong_input_is_refused_with_a_remedy() {
         ("1 --shards 10 --layout sharded", "8 or 16"),
         ("--key 1 --shards 16", "no shard field"),
         ("--key= --shards 16 --layout sharded", "--key is empty"),
+        ("1 --shards 4 --generator serial", "`serial` are text"),
+        ("1 --shards 4 --generator ulid", "`ulid` are text"),
+        ("1 --shards 4 --layout uuid7", "`uuid7` are text"),
+        ("--key 1 --shards 4 --generator counter", "no shard field"),
         ("1 --key 1 --shards 16", "cannot be used with"),
         ("1050118621198921728 --shards 2 --layout js", "has 60 bits"),
     ] {
