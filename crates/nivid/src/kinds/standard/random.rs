@@ -9,7 +9,7 @@ use crate::Result;
 use crate::fork::ForkGuard;
 use crate::host::{Host, System};
 
-const POOL_BYTES: usize = 1024;
+const POOL_WORDS: usize = 128;
 const REFILLS_PER_KEY: u64 = 256;
 
 /// It has no destructor, so IDs can still be made while a thread ends.
@@ -18,9 +18,8 @@ struct Pool {
     owner: Option<ForkGuard>,
     key: [u8; 32],
     refills: u64,
-    /// How many bytes at the start are unused.
-    left: usize,
-    bytes: [u8; POOL_BYTES],
+    used: usize,
+    words: [[u8; 8]; POOL_WORDS],
 }
 
 thread_local! {
@@ -29,37 +28,47 @@ thread_local! {
             owner: None,
             key: [0; 32],
             refills: 0,
-            left: 0,
-            bytes: [0; POOL_BYTES],
+            used: POOL_WORDS,
+            words: [[0; 8]; POOL_WORDS],
         })
     };
 }
 
+/// Words, not bytes, so that callers keep them in registers.
 #[inline]
-pub(super) fn bytes<const N: usize>() -> Result<[u8; N]> {
-    POOL.with_borrow_mut(|pool| {
-        if pool.left < N || !pool.is_ours() {
-            pool.refill()?;
+pub(super) fn words<const N: usize>() -> Result<[u64; N]> {
+    loop {
+        match POOL.with_borrow_mut(Pool::take) {
+            Some(words) => return Ok(words),
+            None => refill()?,
         }
-        pool.left -= N;
-        let mut taken = [0; N];
-        taken.copy_from_slice(&pool.bytes[pool.left..pool.left + N]);
-        Ok(taken)
-    })
+    }
 }
 
 #[inline]
 pub(super) fn word() -> Result<u64> {
-    bytes().map(u64::from_le_bytes)
+    words().map(|[word]| word)
+}
+
+#[cold]
+fn refill() -> Result<()> {
+    POOL.with_borrow_mut(Pool::refill)
 }
 
 impl Pool {
+    #[inline]
+    fn take<const N: usize>(&mut self) -> Option<[u64; N]> {
+        let unused = self.words.get(self.used..).filter(|_| self.is_ours())?;
+        let words = unused.first_chunk()?.map(u64::from_le_bytes);
+        self.used += N;
+        Some(words)
+    }
+
     #[inline]
     fn is_ours(&self) -> bool {
         self.owner.is_some_and(|owner| !owner.forked())
     }
 
-    #[inline(never)]
     fn refill(&mut self) -> Result<()> {
         if self.refills == REFILLS_PER_KEY || !self.is_ours() {
             for half in self.key.chunks_mut(16) {
@@ -70,9 +79,9 @@ impl Pool {
         }
         let mut generator = ChaCha12Rng::from_seed(self.key);
         generator.set_stream(self.refills);
-        generator.fill_bytes(&mut self.bytes);
+        generator.fill_bytes(self.words.as_flattened_mut());
         self.refills += 1;
-        self.left = POOL_BYTES;
+        self.used = 0;
         Ok(())
     }
 }

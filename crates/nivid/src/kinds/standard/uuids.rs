@@ -1,6 +1,6 @@
 //! UUIDs, as RFC 9562 lays them out.
 
-use uuid::{Builder, Uuid, Variant};
+use uuid::{Uuid, Variant};
 
 use super::id::Part;
 use super::random;
@@ -24,7 +24,8 @@ const GREGORIAN_TO_UNIX_MS: i64 = 12_219_292_800_000;
 /// ```
 #[inline]
 pub fn uuid4() -> Result<Uuid> {
-    Ok(Builder::from_random_bytes(random::bytes()?).into_uuid())
+    let [high, low] = random::words()?;
+    Ok(marked(4, high, low))
 }
 
 /// A version 7 UUID: the millisecond, a 20-bit counter and 54 random bits.
@@ -48,9 +49,18 @@ pub fn uuid7() -> Result<Uuid> {
 /// Takes the low 74 bits of `rest`.
 #[inline]
 pub(super) fn version_7(unix_ms: u64, rest: u128) -> Uuid {
-    let high = unix_ms << 16 | 0x7000 | (rest >> LOW_BITS) as u64 & 0xfff;
-    let low = 0b10 << LOW_BITS | rest as u64 & ((1 << LOW_BITS) - 1);
-    Uuid::from_u64_pair(high, low)
+    marked(
+        7,
+        unix_ms << 16 | (rest >> LOW_BITS) as u64 & 0xfff,
+        rest as u64,
+    )
+}
+
+/// Overwrites the version and the variant.
+#[inline]
+fn marked(version: u64, high: u64, low: u64) -> Uuid {
+    let high = high & !0xf000 | version << 12;
+    Uuid::from_u64_pair(high, 0b10 << LOW_BITS | low & ((1 << LOW_BITS) - 1))
 }
 
 /// Other variants have no version: those bits mean something else.
