@@ -16,7 +16,8 @@
 //!
 //! # Features
 //!
-//! - `serde`: [`Id`] is written as a string, and read from a string or a number.
+//! - `serde`: [`Id`] is written as a string, and read from a string or a number. [`Uuid`],
+//!   [`Ulid`] and [`ObjectId`] are strings in JSON.
 //! - `testing`: a conformance suite for stores, and generators on a simulated machine.
 
 pub mod admin;
