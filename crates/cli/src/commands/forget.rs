@@ -108,9 +108,9 @@ impl Args {
                  goes down; to start afresh, use another name",
                 kind.name()
             ))),
-            (Kind::Counter(_), _) => {
-                definition("with another step or offset it can repeat its earlier values")
-            }
+            (Kind::Counter(_), _) => definition(
+                "with another step or offset it can repeat its earlier values, until it is raised above them",
+            ),
             (Kind::Serial(_), _) => {
                 definition("with another template or zone it can repeat its earlier serials")
             }

@@ -1,13 +1,16 @@
 //! Tests that run the `nivid` binary.
 
 mod backfill;
+mod counters;
 mod generate;
 mod layouts;
 mod repair;
 mod route;
 mod sandbox;
+mod serials;
 mod settings;
 mod status;
+mod storeless;
 #[cfg(unix)]
 mod transcripts;
 mod usage;

@@ -6,6 +6,7 @@ mod properties;
 mod published;
 mod routes;
 mod standard;
+mod templates;
 mod times;
 
 use std::fmt::Debug;
