@@ -2,6 +2,7 @@
 
 mod calls;
 mod cli;
+mod counts;
 mod fill;
 mod flat_out;
 mod idle;
@@ -18,6 +19,7 @@ pub const SECTIONS: &[Section] = &[
     idle::SECTION,
     cli::SECTION,
     restart::SECTION,
+    counts::SECTION,
     fill::SECTION,
     uuids::SECTION,
     calls::SECTION,

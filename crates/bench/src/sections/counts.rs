@@ -1,0 +1,119 @@
+//! What a counter's value and a random serial cost.
+
+use std::hint::black_box;
+use std::io::{Read, Write};
+use std::net::{Ipv4Addr, TcpStream};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use nivid::{Counter, FileStore, Serial, Template};
+use nivid_testbed::Redis;
+use nix::sys::resource::{UsageWho, getrusage};
+
+use super::Section;
+use crate::bursts::{Contestant, race};
+use crate::process;
+use crate::report::{Figure, Report, Target, median};
+
+pub const SECTION: Section = Section {
+    name: "counts",
+    about: "time per counter value and per random serial",
+    run,
+    child: Some(memory_growth),
+};
+
+const ROUNDS: usize = 15;
+const SERIALS_A_ROUND: usize = 200_000;
+const SADDS_A_ROUND: usize = 2_000;
+
+fn run(report: &mut Report) -> Result<()> {
+    let directory = process::scratch()?;
+    let store = FileStore::open(directory.path())?;
+    let counter = Counter::builder("users").open(store.clone())?;
+    let atomic = AtomicU64::new(0);
+    let contestants = [
+        Contestant::single("nivid", || counter.next_id().expect("a value")),
+        Contestant::single("fetch_add", || atomic.fetch_add(1, Ordering::Relaxed)),
+    ];
+    let times = race(1, &contestants)?;
+    report.versus(
+        "counter",
+        "ns",
+        times[0].value,
+        &times[1..],
+        Target::AtMost(1.5),
+    );
+    let flat_out = time_each(500_000_000, || Ok(counter.next_id()?))?;
+    report.context("counter, flat out with refills", "ns", flat_out);
+
+    let serial = open_serial(store)?;
+    let redis = Redis::start(&[]);
+    let mut connection = TcpStream::connect((Ipv4Addr::LOCALHOST, redis.port.number()))?;
+    connection.set_nodelay(true)?;
+    let (mut ours, mut theirs, mut number) = (Vec::new(), Vec::new(), 0);
+    for _ in 0..ROUNDS {
+        ours.push(time_each(SERIALS_A_ROUND, || Ok(serial.next_id()?))?);
+        theirs.push(time_each(SADDS_A_ROUND, || {
+            number += 1;
+            sadd(&mut connection, number)
+        })?);
+    }
+    let sadd = Figure {
+        name: "SADD",
+        value: median(&mut theirs),
+    };
+    report.versus(
+        "serial, {random:8}",
+        "ns",
+        median(&mut ours),
+        &[sadd],
+        Target::AtMost(0.01),
+    );
+
+    let [growth_kb] = process::numbers_from(process::child(SECTION.name, &[])?.spawn()?)?;
+    report.absolute(
+        "serial: growth over 10 million",
+        "kB",
+        growth_kb,
+        Target::AtMost(256.0),
+    );
+    Ok(())
+}
+
+fn open_serial(store: FileStore) -> Result<Serial> {
+    let template = Template::parse("ORD-{date:%Y%m%d}-{random:8}", Some("Asia/Shanghai"))?;
+    Ok(Serial::builder("orders", template).open(store)?)
+}
+
+/// The mean nanoseconds of `count` calls.
+fn time_each<T>(count: usize, mut call: impl FnMut() -> Result<T>) -> Result<f64> {
+    let began = Instant::now();
+    for _ in 0..count {
+        black_box(call()?);
+    }
+    Ok(began.elapsed().as_nanos() as f64 / count as f64)
+}
+
+/// Over a bare socket, so that no client library slows the peer.
+fn sadd(connection: &mut TcpStream, number: u64) -> Result<()> {
+    connection
+        .write_all(format!("*3\r\n$4\r\nSADD\r\n$3\r\nday\r\n$8\r\n{number:08}\r\n").as_bytes())?;
+    let mut reply = [0; 4];
+    connection.read_exact(&mut reply)?;
+    ensure!(&reply == b":1\r\n", "Redis replied {reply:?}");
+    Ok(())
+}
+
+/// Prints how many kB the peak memory grows from the first million serials to the eleventh.
+fn memory_growth(_: &[&str]) -> Result<()> {
+    let directory = process::scratch()?;
+    let serial = open_serial(FileStore::open(directory.path())?)?;
+    let peak_kb_after = |count| -> Result<i64> {
+        time_each(count, || Ok(serial.next_id()?))?;
+        Ok(getrusage(UsageWho::RUSAGE_SELF)?.max_rss())
+    };
+    let early = peak_kb_after(1_000_000)?;
+    println!("{}", peak_kb_after(10_000_000)? - early);
+    Ok(())
+}

@@ -1,0 +1,12 @@
+//! Throwaway servers on loopback, for tests and benchmarks. Each lives in a temporary directory
+//! and is killed when dropped. A server that is not installed is a panic, never a skip.
+
+#![cfg(unix)]
+
+mod daemon;
+mod port;
+mod redis;
+
+pub use daemon::{Daemon, wait_until};
+pub use port::Port;
+pub use redis::Redis;
