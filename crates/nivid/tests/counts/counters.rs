@@ -204,7 +204,7 @@ fn blocks_grow_to_ride_out_ten_minutes_at_the_recent_rate() {
 fn max_block_bounds_what_a_crash_skips() {
     let world = World::new();
     let run = Running::start(&world, users().max_block(500));
-    let last = (0..5_000).map(|_| run.next().unwrap()).last().unwrap();
+    let last = (0..5_000).map(|_| run.next().unwrap()).max().unwrap();
     world.pass(ms(1));
     drop(run);
     let next = Running::start(&world, users()).next().unwrap();
