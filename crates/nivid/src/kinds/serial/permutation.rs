@@ -3,8 +3,8 @@
 //! It is a stored format, specified in `docs/serials.md`: a store holds only counts, so with
 //! another permutation they would print as numbers that were issued before.
 
-use std::fmt;
 use std::sync::Arc;
+use std::{array, fmt};
 
 use aes::cipher::{BlockCipherEncrypt, KeyInit};
 use aes::{Aes128, Block};
@@ -106,11 +106,13 @@ fn shuffled(key: &[u8; 16], tweak: &[u8], digits: u32) -> Vec<u32> {
     let subkey = ff1::cbc_mac(&Aes128::new(key.into()), message.as_chunks().0);
 
     let cipher = Aes128::new(&subkey.to_be_bytes().into());
-    let mut words = (0u128..).flat_map(|counter| {
-        let mut block = Block::from(counter.to_be_bytes());
-        cipher.encrypt_block(&mut block);
-        [96, 64, 32, 0].map(|shift| (u128::from_be_bytes(block.0) >> shift) as u32)
+    let blocks = (0u128..).step_by(BATCH).flat_map(|first| {
+        let mut blocks: [Block; BATCH] =
+            array::from_fn(|index| (first + index as u128).to_be_bytes().into());
+        cipher.encrypt_blocks(&mut blocks);
+        blocks.map(|block| u128::from_be_bytes(block.0))
     });
+    let mut words = blocks.flat_map(|block| [96, 64, 32, 0].map(|shift| (block >> shift) as u32));
 
     let size = 10u32.pow(digits);
     let mut table: Vec<u32> = (0..size).collect();
