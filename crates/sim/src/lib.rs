@@ -4,8 +4,10 @@
 //! `world` has the machines, the store and the faults, and knows no kind of ID. A kind brings a
 //! `Workload`, with its own checks.
 
+mod counts;
 mod report;
 mod snowflake;
+mod user;
 mod world;
 
 use std::fmt;
@@ -19,11 +21,26 @@ pub enum Scenario {
     Snowflake,
     /// Snowflake generators whose store is restored from a backup, or emptied.
     SnowflakeRestore,
+    /// Counters, under every fault that the promise covers.
+    Counter,
+    /// Serials under those faults, across midnight or a change of daylight-saving time.
+    Serial,
+    /// Counters and serials with no fault: no gap, and no wait at midnight.
+    CountQuiet,
+    /// Counters and serials whose store is restored from a backup, or emptied.
+    CountRestore,
 }
 
 impl Scenario {
     /// Every scenario.
-    pub const ALL: [Self; 2] = [Self::Snowflake, Self::SnowflakeRestore];
+    pub const ALL: [Self; 6] = [
+        Self::Snowflake,
+        Self::SnowflakeRestore,
+        Self::Counter,
+        Self::Serial,
+        Self::CountQuiet,
+        Self::CountRestore,
+    ];
 
     /// Runs one seed. With `traced`, the report lists all that happened.
     pub fn run(self, seed: u64, traced: bool) -> Report {
@@ -31,6 +48,10 @@ impl Scenario {
         match self {
             Self::Snowflake => snowflake::under_faults(&world),
             Self::SnowflakeRestore => snowflake::across_a_restore(&world),
+            Self::Counter => counts::counters_under_faults(&world),
+            Self::Serial => counts::serials_under_faults(&world),
+            Self::CountQuiet => counts::without_faults(&world),
+            Self::CountRestore => counts::across_a_restore(&world),
         }
         world.report()
     }
@@ -57,6 +78,10 @@ impl fmt::Display for Scenario {
         f.write_str(match self {
             Self::Snowflake => "snowflake",
             Self::SnowflakeRestore => "snowflake-restore",
+            Self::Counter => "counter",
+            Self::Serial => "serial",
+            Self::CountQuiet => "count-quiet",
+            Self::CountRestore => "count-restore",
         })
     }
 }

@@ -23,6 +23,16 @@ pub enum Check {
     UnreportedFall,
     /// A generator that was opened after a `raise` issued below it.
     BelowFloor,
+    /// A value is off its step, or a serial does not have its template's shape.
+    Malformed,
+    /// A serial shows a date that its process's clock did not.
+    WrongDate,
+    /// A lone process skipped a number, with no fault to explain it.
+    Gap,
+    /// A call waited for the store, with numbers to spare and no fault to explain it.
+    Stall,
+    /// A count went on after its alarm, before a `raise` or the next period.
+    IgnoredAlarm,
     /// A call gave an error that no fault explains.
     UnexpectedError,
     /// The store went back, and a generator raised no alarm.

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use nivid::layout::Role;
-use nivid::{Error, ErrorKind, Id, Layout, Snowflake};
+use nivid::{Error, Id, Layout, Snowflake};
 
 use super::settings;
+use super::user::Snowflakes;
 use crate::Check;
+use crate::user::{Kind, check_error};
 use crate::world::{Process, World, lock};
 
 /// What holds across generators.
@@ -33,7 +35,7 @@ pub(super) struct Mark {
 pub(super) struct Watched {
     pub(super) generator: Snowflake,
     name: Arc<str>,
-    world: World,
+    pub(super) world: World,
     checker: Arc<Mutex<Checker>>,
     floor_tick: u64,
     owes_alarm: bool,
@@ -45,26 +47,11 @@ pub(super) fn tick_of(layout: &Layout, id: Id) -> u64 {
     (id.as_u64() >> time.shift()) & time.max()
 }
 
-/// Counts an error, and fails the run if no fault explains it.
-pub(super) fn check_error(world: &World, who: &dyn std::fmt::Display, error: &Error) {
-    use ErrorKind::{
-        ClockBehind, ClockSkew, Closed, NoFreeNode, NodeInUse, StoreUnavailable, WouldBlock,
-    };
-    world.count(error.kind().code(), 1);
-    match error.kind() {
-        WouldBlock | Closed => {}
-        ClockBehind | ClockSkew | NoFreeNode | NodeInUse | StoreUnavailable => {
-            world.note(format_args!("{who} is refused: {error}"));
-        }
-        _ => world.fail(Check::UnexpectedError, format!("{who} got {error}")),
-    }
-}
-
 impl Watched {
     /// `floor_tick` is the checker's, from before the opening began.
     pub(super) fn new(
         process: &Process,
-        name: String,
+        name: &str,
         generator: Snowflake,
         checker: &Arc<Mutex<Checker>>,
         floor_tick: u64,
@@ -113,7 +100,7 @@ impl Watched {
             }
         }
         if let Some(error) = error {
-            check_error(world, name, error);
+            check_error(world, name, error, Snowflakes::EXPLAINED);
         }
     }
 
@@ -164,7 +151,7 @@ impl Watched {
     }
 
     /// Takes the generator's own account, just before it is closed or dropped.
-    pub(super) fn check_health(&self) {
+    pub(super) fn check_account(&self) {
         let (world, health) = (&self.world, self.generator.health());
         world.count("node change", health.node_changes);
         world.count("order break", health.order_breaks);

@@ -9,11 +9,12 @@ use std::sync::{Arc, Mutex};
 use nivid::{Layout, Node};
 
 use crate::Check;
+use crate::user::{ANY_PACE_MS, User, any_longest_use_us};
 use crate::world::{
     MILLISECOND, Process, SECOND, START_UNIX_US, Script, Workload, World, lock, run,
 };
 use checker::{Checker, tick_of};
-use user::User;
+use user::Snowflakes;
 
 const STORM_US: u64 = 3 * SECOND;
 
@@ -30,20 +31,24 @@ struct Steady {
 }
 
 impl Fleet {
-    fn user(&self, process: &Process, number: u64) -> User {
+    fn user(&self, process: &Process, number: u64) -> User<Snowflakes> {
         let world = &process.world;
         let (node, longest_use_us) = match self.steady {
             Some(_) => (Node::Auto, None),
             None => (
                 settings::any_node(world, &self.layout),
-                world.pick(&[Some(200 * MILLISECOND), Some(2 * SECOND), None]),
+                any_longest_use_us(world),
             ),
         };
         User {
             process: process.clone(),
             name: format!("{process}/g{number}"),
-            builder: settings::builder(world, &self.layout, node),
-            checker: Arc::clone(&self.checker),
+            kind: Snowflakes {
+                builder: settings::builder(world, &self.layout, node),
+                checker: Arc::clone(&self.checker),
+            },
+            longest_gaps_ms: ANY_PACE_MS,
+            tidy: false,
             longest_use_us,
         }
     }
@@ -96,6 +101,7 @@ pub(crate) fn under_faults(world: &World) {
         machines: world.pick(&[1, 2, 3]),
         processes: world.pick(&[1, 2, 3, 5]),
         storm_us: STORM_US,
+        skew_us: 0,
         faults: true,
         interventions: raises.map(|_| (world.draw(0..=STORM_US), raise)).collect(),
     };
@@ -132,6 +138,7 @@ pub(crate) fn across_a_restore(world: &World) {
         machines: 2,
         processes: world.pick(&[1, 2, 3]),
         storm_us: restore_us,
+        skew_us: 0,
         faults: false,
         interventions: vec![(backup_us, &back_up), (restore_us, &restore)],
     };

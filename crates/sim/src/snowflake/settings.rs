@@ -5,9 +5,9 @@ use std::time::Duration;
 use nivid::layout::Role;
 use nivid::{ClockMode, Layout, Node, OnRollback, Snowflake, SnowflakeBuilder};
 
+use crate::user::LONGEST_LEASE_MS;
 use crate::world::{START_UNIX_US, World};
 
-pub(super) const LONGEST_LEASE_MS: u64 = 600;
 const EPOCH_UNIX_MS: i64 = (START_UNIX_US / 1000) as i64 - 100_000;
 
 /// Few node IDs, so that processes compete for them, and short sequences, so that ticks fill.

@@ -1,6 +1,6 @@
 //! What goes wrong, and how it is put right.
 
-use super::machine::{Machine, WallClock};
+use super::machine::{Machine, Shown, WallClock};
 use super::{MILLISECOND, SECOND, State};
 
 /// Workloads keep their leases well below this, so that pauses and partitions outlast them.
@@ -22,10 +22,15 @@ pub(super) enum Fault {
 }
 
 impl State {
-    pub(super) fn add_machine(&mut self) {
+    pub(super) fn add_machine(&mut self, skew_us: i64) {
+        let mut wall = WallClock::default();
+        if skew_us > 0 {
+            wall.step(0, self.random.i64(-skew_us..=skew_us));
+        }
         let nanos_per_us = self.random.u64(980..=1020);
         self.machines.push(Machine {
-            wall: WallClock::default(),
+            wall,
+            shown: Shown::default(),
             nanos_per_us,
             cut_off_until_us: 0,
         });

@@ -8,7 +8,7 @@ use nivid::testing::Host;
 use super::{MILLISECOND, Pid, State, World};
 use crate::Check;
 
-/// The true time at which every run begins, in January 2027.
+/// The true time at which a run begins unless it chooses another, in January 2027.
 pub(crate) const START_UNIX_US: u64 = 1_800_000_000_000_000;
 /// A process that reads its clock this often without going idle is spinning.
 const MAX_READINGS: u32 = 100_000;
@@ -30,8 +30,8 @@ impl WallClock {
         self.error_us + (now_us - self.set_at_us) as i64 * self.drift_per_mille / 1000
     }
 
-    pub(super) fn read(&self, now_us: u64) -> SystemTime {
-        let unix_us = (START_UNIX_US + now_us).saturating_add_signed(self.error_us(now_us));
+    pub(super) fn read(&self, start_unix_us: u64, now_us: u64) -> SystemTime {
+        let unix_us = (start_unix_us + now_us).saturating_add_signed(self.error_us(now_us));
         UNIX_EPOCH + Duration::from_micros(unix_us)
     }
 
@@ -46,7 +46,28 @@ impl WallClock {
     }
 }
 
+/// What processes have read from a wall clock.
+#[derive(Default)]
+pub(super) struct Shown {
+    /// Unix seconds, in the order of reading. A run of equal ones is kept once.
+    pub(super) seconds: Vec<i64>,
+    pub(super) has_fallen: bool,
+    latest: Duration,
+}
+
+impl Shown {
+    fn add(&mut self, time: SystemTime) {
+        let time = time.duration_since(UNIX_EPOCH).unwrap_or_default();
+        self.has_fallen |= time < self.latest;
+        if self.seconds.is_empty() || time.as_secs() != self.latest.as_secs() {
+            self.seconds.push(time.as_secs() as i64);
+        }
+        self.latest = time;
+    }
+}
+
 pub(super) struct Machine {
+    pub(super) shown: Shown,
     pub(super) wall: WallClock,
     /// The rate of the monotonic clock, which is true at 1,000.
     pub(super) nanos_per_us: u64,
@@ -86,7 +107,10 @@ impl Host for SimulatedHost {
             state.record("stall", format_args!("p{} for {stall_us}us", self.pid));
             state.now_us += stall_us;
         }
-        state.machines[self.machine].wall.read(state.now_us)
+        let machine = &mut state.machines[self.machine];
+        let time = machine.wall.read(state.start_unix_us, state.now_us);
+        machine.shown.add(time);
+        time
     }
 
     fn monotonic(&self) -> Instant {

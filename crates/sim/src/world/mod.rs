@@ -37,6 +37,7 @@ type Event = Box<dyn FnOnce(&mut State) -> Option<Pid> + Send>;
 pub(crate) struct World(Arc<Mutex<State>>);
 
 struct State {
+    start_unix_us: u64,
     now_us: u64,
     random: Rng,
     /// By time, and then in the order of scheduling.
@@ -65,6 +66,7 @@ impl World {
     pub(crate) fn new(seed: u64, traced: bool) -> Self {
         let mut random = Rng::with_seed(seed);
         Self(Arc::new(Mutex::new(State {
+            start_unix_us: START_UNIX_US,
             now_us: 0,
             events: BTreeMap::new(),
             scheduled: 0,
@@ -84,6 +86,11 @@ impl World {
 
     fn state(&self) -> MutexGuard<'_, State> {
         lock(&self.0)
+    }
+
+    /// Moves the run to another date, before it begins.
+    pub(crate) fn begin_at(&self, unix_us: u64) {
+        self.state().start_unix_us = unix_us;
     }
 
     pub(crate) fn now_us(&self) -> u64 {

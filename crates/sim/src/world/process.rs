@@ -35,6 +35,22 @@ impl Process {
         self.world.connect(self.pid, self.machine)
     }
 
+    /// A place in the readings of this machine's wall clock.
+    pub(crate) fn clock_mark(&self) -> usize {
+        let state = self.world.state();
+        state.machines[self.machine]
+            .shown
+            .seconds
+            .len()
+            .saturating_sub(1)
+    }
+
+    /// The Unix seconds that the clock has shown since `mark`, and whether it has ever gone back.
+    pub(crate) fn clock_since(&self, mark: usize) -> (Vec<i64>, bool) {
+        let shown = &self.world.state().machines[self.machine].shown;
+        (shown.seconds[mark..].to_vec(), shown.has_fallen)
+    }
+
     /// Adds a task, which has to end some time after the faults have stopped.
     pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         self.tasks.fetch_add(1, Ordering::Relaxed);

@@ -34,7 +34,8 @@ impl State {
     }
 
     pub(super) fn store_time(&self) -> Option<SystemTime> {
-        self.store_clock.map(|clock| clock.read(self.now_us))
+        self.store_clock
+            .map(|clock| clock.read(self.start_unix_us, self.now_us))
     }
 
     pub(super) fn swap(&mut self, key: &str, expected: Option<&str>, new: &str) -> Swap {

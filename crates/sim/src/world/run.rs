@@ -24,6 +24,8 @@ pub(crate) struct Script<'a> {
     /// A crashed process is replaced, so this many run at most.
     pub(crate) processes: usize,
     pub(crate) storm_us: u64,
+    /// How far a machine's clock may be wrong from the start, either way.
+    pub(crate) skew_us: i64,
     pub(crate) faults: bool,
     /// What an operator does, and when.
     pub(crate) interventions: Vec<(u64, &'a dyn Fn())>,
@@ -73,7 +75,7 @@ impl<'a> Stage<'a> {
     fn prepare(&mut self, script: Script<'a>) {
         let world = self.world;
         for _ in 0..script.machines {
-            world.state().add_machine();
+            world.state().add_machine(script.skew_us);
         }
         let spread_us = world.pick(&[0, 100 * MILLISECOND]);
         for _ in 0..script.processes {

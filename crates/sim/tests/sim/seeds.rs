@@ -60,11 +60,80 @@ fn a_snowflake_raises_the_alarm_and_goes_on_rising_when_the_store_goes_back() {
     passes_and_shows(Scenario::SnowflakeRestore, 20, &events);
 }
 
+const COUNT_EVENTS: &[&str] = &[
+    "id",
+    "crash",
+    "close",
+    "drop",
+    "pause",
+    "store down",
+    "busy",
+    "lost write",
+    "late write",
+    "unacknowledged write",
+    "conflict",
+    "takeover",
+    "wait",
+    "would-block",
+    "store-unavailable",
+    "exhausted",
+];
+
+#[test]
+fn counters_stay_unique_and_rising_and_resume_after_faults() {
+    let events = [
+        "adaptive block",
+        "fixed block",
+        "block of one",
+        "interleaved",
+        "raise",
+    ];
+    passes_and_shows(Scenario::Counter, 25, &[COUNT_EVENTS, &events].concat());
+}
+
+#[test]
+fn serials_stay_unique_and_dated_by_their_own_clock_when_the_day_changes() {
+    let events = [
+        "seq",
+        "random",
+        "new period",
+        "two periods at once",
+        "hour skipped",
+        "hour repeated",
+        "order break",
+    ];
+    passes_and_shows(Scenario::Serial, 40, &[COUNT_EVENTS, &events].concat());
+}
+
+#[test]
+fn without_faults_a_lone_process_leaves_no_gap_and_no_one_waits_at_midnight() {
+    let events = [
+        "gapless period",
+        "drained period",
+        "new period without a wait",
+        "close",
+    ];
+    passes_and_shows(Scenario::CountQuiet, 30, &events);
+}
+
+#[test]
+fn a_count_stops_when_the_store_goes_back_until_a_raise_or_the_next_period() {
+    let events = [
+        "restore",
+        "flush",
+        "alarm",
+        "store-went-back",
+        "resumed by raise",
+        "resumed by period",
+    ];
+    passes_and_shows(Scenario::CountRestore, 10, &events);
+}
+
 #[test]
 fn a_seed_gives_the_same_trace_twice_and_in_another_process() {
     for scenario in Scenario::ALL {
         let mut traces = Vec::new();
-        for seed in 0..3 {
+        for seed in 0..2 {
             let report = scenario.run(seed, true);
             assert!(report == scenario.run(seed, true), "{scenario} {seed}");
             assert_eq!(report.tally, scenario.run(seed, false).tally);

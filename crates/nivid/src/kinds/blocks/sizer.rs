@@ -32,6 +32,7 @@ pub(super) struct Block {
 
 pub(super) struct Sizer {
     sizing: Sizing,
+    /// What the traffic calls for, however few numbers are left: the next period starts from it.
     steady_size: u64,
     /// When the last block was fetched, and how many numbers had been issued.
     sample: Option<(Instant, u64)>,
@@ -76,12 +77,17 @@ impl Sizer {
             unreserved
         };
         let largest = self.sizing.max_block.min(share);
-        let steady_size = self.sizing.block.unwrap_or(adaptive).min(largest);
+        let steady_size = self
+            .sizing
+            .block
+            .unwrap_or(adaptive)
+            .min(self.sizing.max_block);
+        let size = steady_size.min(largest);
         Block {
             // What waiting callers will take at once cannot be wasted, and saves them a queue.
-            size: steady_size.max(awaited.min(largest)),
+            size: size.max(awaited.min(largest)),
             low_water: if self.prefetches() {
-                steady_size - steady_size / 10
+                size - size / 10
             } else {
                 0
             },
@@ -94,5 +100,23 @@ impl Sizer {
     pub(super) fn fetched(&mut self, block: &Block) {
         self.steady_size = block.steady_size;
         self.sample = Some(block.sample);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_period_that_ran_low_does_not_shrink_the_first_block_of_the_next() {
+        let mut sizer = Sizer::new(Sizing {
+            block: None,
+            max_block: 10_000,
+            scarce: true,
+        });
+        let last = sizer.plan(Instant::now(), 0, 0, 50);
+        sizer.fetched(&last);
+        let first = sizer.carried_over().plan(Instant::now(), 0, 0, 10_000);
+        assert_eq!((last.size, first.size), (1, 100));
     }
 }

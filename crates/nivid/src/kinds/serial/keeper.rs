@@ -33,6 +33,8 @@ pub(super) struct PeriodKeeper {
     key: Option<Key>,
     outlook: Option<Outlook>,
     refillers: Vec<(String, Refiller)>,
+    /// Sealed, and kept until its give-back has ended, since a close can interrupt that.
+    retiring: Option<Refiller>,
 }
 
 /// A period, from the Unix second at which it was looked at.
@@ -46,6 +48,12 @@ struct Outlook {
 }
 
 impl Outlook {
+    /// A period may end just past the horizon, so that is moved on while a full lead remains.
+    fn holds_at(&self, second: i64) -> bool {
+        let margin = if self.next.is_some() { 0 } else { LEAD_S };
+        (self.since..self.until - margin).contains(&second)
+    }
+
     fn at(template: &Template, since: i64) -> Result<Self> {
         let period_at = |second| {
             template
@@ -95,6 +103,10 @@ impl Keeper for PeriodKeeper {
         }
 
         let recheck = self.refill(&outlook.period).await?;
+        if !self.issuer.link.is_open() {
+            // A failure while opening ends the keeper, so callers are let in only after this step.
+            return Ok(Next::Rest(Some(Duration::ZERO)));
+        }
         let next = outlook.next.filter(|_| is_ending);
         if next.is_some() || self.refillers.len() > 1 {
             // Callers need not wait for the rest.
@@ -115,7 +127,8 @@ impl Keeper for PeriodKeeper {
 
     async fn give_back(&mut self) -> Result<()> {
         let mut result = Ok(());
-        for (_, refiller) in &mut self.refillers {
+        let open = self.refillers.iter_mut().map(|(_, refiller)| refiller);
+        for refiller in open.chain(&mut self.retiring) {
             refiller.tally().seal();
             result = result.and(refiller.give_back(&self.ledger).await);
         }
@@ -133,6 +146,7 @@ impl PeriodKeeper {
             key: None,
             outlook: None,
             refillers: Vec::new(),
+            retiring: None,
         }
     }
 
@@ -145,8 +159,7 @@ impl PeriodKeeper {
         let outlook = match self.outlook.take() {
             // A zone that turns its clocks back over midnight can leave a period and return to it.
             Some(known)
-                if (known.since..known.until).contains(&second)
-                    && template.stamp(second)?.period() == known.period =>
+                if known.holds_at(second) && template.stamp(second)?.period() == known.period =>
             {
                 known
             }
@@ -190,7 +203,7 @@ impl PeriodKeeper {
             .iter()
             .position(|(period, _)| is_over(period))
         {
-            let (period, mut refiller) = self.refillers.remove(place);
+            let (period, refiller) = self.refillers.remove(place);
             {
                 let mut state = lock(&self.issuer.state);
                 state.periods.retain(|open| open.name != period);
@@ -200,7 +213,8 @@ impl PeriodKeeper {
                 state.past.store_alarms += counts.store_alarms;
             }
             // If this fails, a period that is over is left with a gap.
-            let _ = refiller.give_back(&self.ledger).await;
+            let _ = self.retiring.insert(refiller).give_back(&self.ledger).await;
+            self.retiring = None;
         }
     }
 }
