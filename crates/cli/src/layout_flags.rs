@@ -50,11 +50,6 @@ impl LayoutFlags {
         self.format(global)?.map(Format::into_bits).transpose()
     }
 
-    /// The bit layout that the flags name, or else that of the generator that `gen` would use.
-    pub(crate) fn named_or_default(&self, global: &Global) -> Result<Chosen> {
-        self.format_or_default(global)?.into_bits()
-    }
-
     /// The format that the flags name, if they name one.
     pub(crate) fn format(&self, global: &Global) -> Result<Option<Format>> {
         if let Some(name) = &self.generator {

@@ -140,7 +140,7 @@ impl Args {
     /// The router, and the layout of its IDs if they have one.
     fn router(&self, shards: Shards, global: &Global) -> Result<(Router, Option<Layout>)> {
         let chosen = match self.flags.format_or_default(global)? {
-            Format::Bits(_) => self.flags.named_or_default(global)?,
+            Format::Bits(chosen) => chosen,
             Format::Counter(_) => return Ok((Router::modulo(shards), None)),
             Format::Serial(_, name) => return Err(not_integers(&name)),
             Format::Standard(kind, name) => {
