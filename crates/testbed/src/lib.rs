@@ -3,10 +3,12 @@
 
 #![cfg(unix)]
 
+mod certificates;
 mod daemon;
 mod port;
 mod redis;
 
+pub use certificates::Certificates;
 pub use daemon::{Daemon, wait_until};
 pub use port::Port;
 pub use redis::Redis;

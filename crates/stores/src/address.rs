@@ -1,0 +1,272 @@
+//! A store's URL: `SCHEME://[USER[:PASSWORD]@]HOST[:PORT][,HOST[:PORT]...][/PATH][?KEY=VALUE&...]`.
+//!
+//! The `url` crate cannot read a list of hosts. A password may hide anywhere in a URL that is
+//! wrong, so errors quote nothing that comes before its last `@`, and no parameter's value.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use nivid::{Error, Result};
+use percent_encoding::percent_decode_str;
+
+const DEFAULT_NAMESPACE: &str = "default";
+const MAX_NAMESPACE_BYTES: usize = 64;
+const MAX_ENDPOINTS: usize = 32;
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Endpoint {
+    /// Without the brackets of an IPv6 address.
+    pub(crate) host: String,
+    pub(crate) port: u16,
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.host.contains(':') {
+            true => write!(f, "[{}]:{}", self.host, self.port),
+            false => write!(f, "{}:{}", self.host.escape_debug(), self.port),
+        }
+    }
+}
+
+/// Not `Debug`, so that the password cannot reach a log.
+#[derive(Clone)]
+pub(crate) struct Address {
+    pub(crate) scheme: String,
+    pub(crate) user: Option<String>,
+    pub(crate) password: Option<String>,
+    hosts: Vec<(String, Option<u16>)>,
+    /// Without the leading slash.
+    pub(crate) path: String,
+    /// Keeps fleets apart in one store: ASCII letters, digits, `-` and `_`.
+    pub(crate) namespace: String,
+    parameters: BTreeMap<String, String>,
+    /// What a driver's message must not show.
+    secrets: Vec<String>,
+}
+
+impl Address {
+    pub(crate) fn parse(url: &str) -> Result<Self> {
+        let is_scheme = |text: &&str| {
+            text.len() < 32
+                && text
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || byte == b'+')
+        };
+        let (scheme, rest) = (url
+            .trim()
+            .split_once("://")
+            .filter(|(scheme, _)| is_scheme(scheme)))
+        .ok_or_else(|| Error::invalid("a store's URL starts with its kind, such as postgres://"))?;
+        let scheme = scheme.to_ascii_lowercase();
+        let wrong = |why: &str| Error::invalid(format!("the {scheme}:// URL {why}"));
+
+        let (credentials, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
+        if credentials.contains(['/', '?']) {
+            return Err(wrong(
+                "has a `/` or `?` before an `@`; in a password or parameter, write %2F for /, %3F for ? and %40 for @",
+            ));
+        }
+        let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let (hosts, path) = rest.split_once('/').unwrap_or((rest, ""));
+        let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
+        let decode = |text: &str| {
+            let decoded = percent_decode_str(text).decode_utf8();
+            decoded
+                .map(String::from)
+                .map_err(|_| wrong("has a %-escape that is not UTF-8; write %25 for %"))
+        };
+        let given = |text: &str| (!text.is_empty()).then(|| decode(text)).transpose();
+
+        let mut parameters = BTreeMap::new();
+        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+            let (key, value) = pair
+                .split_once('=')
+                .ok_or_else(|| wrong("has a parameter without `=`; write ?key=value"))?;
+            if parameters.insert(key.to_owned(), decode(value)?).is_some() {
+                return Err(wrong(&format!("gives {key:?} twice; keep one")));
+            }
+        }
+        let namespace = parameters
+            .remove("namespace")
+            .unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+        if !(1..=MAX_NAMESPACE_BYTES).contains(&namespace.len()) || !namespace.bytes().all(is_plain)
+        {
+            return Err(wrong(
+                "needs a namespace of 1 to 64 letters, digits, `-` and `_`",
+            ));
+        }
+        let hosts: Option<Vec<_>> = hosts.split(',').map(parse_host).collect();
+        let hosts = hosts.filter(|hosts| hosts.len() <= MAX_ENDPOINTS).ok_or_else(|| {
+            wrong("needs 1 to 32 hosts, each HOST or HOST:PORT, with commas between and brackets round IPv6")
+        })?;
+
+        let password = given(password)?;
+        let secret_parameters = parameters
+            .iter()
+            .filter(|(key, _)| key.contains("password"));
+        let secrets = secret_parameters.map(|(_, value)| value).chain(&password);
+        Ok(Self {
+            secrets: secrets
+                .filter(|secret| !secret.is_empty())
+                .cloned()
+                .collect(),
+            user: given(user)?,
+            path: decode(path)?,
+            scheme,
+            password,
+            hosts,
+            namespace,
+            parameters,
+        })
+    }
+
+    pub(crate) fn endpoints(&self, default_port: u16) -> Vec<Endpoint> {
+        let endpoint = |(host, port): &(String, Option<u16>)| Endpoint {
+            host: host.clone(),
+            port: port.unwrap_or(default_port),
+        };
+        self.hosts.iter().map(endpoint).collect()
+    }
+
+    pub(crate) fn parameter(&self, key: &str) -> Option<&str> {
+        self.parameters.get(key).map(String::as_str)
+    }
+
+    /// Refuses a parameter that is in none of `known`: a misspelt `tls` must not pass in silence.
+    pub(crate) fn allow_only(&self, known: &[&[&str]]) -> Result<()> {
+        let known = known.concat();
+        match self
+            .parameters
+            .keys()
+            .find(|key| !known.contains(&key.as_str()))
+        {
+            Some(key) => Err(self.invalid(&format!(
+                "{key:?} is not a parameter of this store; use {}",
+                [&["namespace"], &known[..]].concat().join(", ")
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn invalid(&self, why: &str) -> Error {
+        Error::invalid(format!("{self}: {why}"))
+    }
+
+    /// `text` from a driver or a server, with no secret and no control character.
+    pub(crate) fn redact(&self, text: &str) -> String {
+        let hidden = self
+            .secrets
+            .iter()
+            .fold(text.to_owned(), |text, secret| text.replace(secret, "***"));
+        hidden.replace(char::is_control, " ")
+    }
+}
+
+/// The store's location, which has no secret.
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}://", self.scheme)?;
+        if let Some(user) = &self.user {
+            // Some clients take a lone word before the `@` as a password.
+            match self.password.is_some() || !self.scheme.starts_with("redis") {
+                true => write!(f, "{}@", user.escape_debug())?,
+                false => f.write_str("***@")?,
+            }
+        }
+        for (place, (host, port)) in self.hosts.iter().enumerate() {
+            let comma = if place > 0 { "," } else { "" };
+            match port {
+                Some(port) => write!(
+                    f,
+                    "{comma}{}",
+                    Endpoint {
+                        host: host.clone(),
+                        port: *port
+                    }
+                )?,
+                None if host.contains(':') => write!(f, "{comma}[{host}]")?,
+                None => write!(f, "{comma}{}", host.escape_debug())?,
+            }
+        }
+        if !self.path.is_empty() {
+            write!(f, "/{}", self.path.escape_debug())?;
+        }
+        if self.namespace != DEFAULT_NAMESPACE {
+            write!(f, "?namespace={}", self.namespace)?;
+        }
+        Ok(())
+    }
+}
+
+fn parse_host(text: &str) -> Option<(String, Option<u16>)> {
+    let (host, port) = match text.strip_prefix('[') {
+        Some(bracketed) => {
+            let (host, port) = bracketed.split_once(']')?;
+            host.parse::<std::net::Ipv6Addr>().ok()?;
+            (host, port)
+        }
+        None => text.split_at(text.find(':').unwrap_or(text.len())),
+    };
+    let port = match port {
+        "" => None,
+        _ => Some(
+            port.strip_prefix(':')?
+                .parse()
+                .ok()
+                .filter(|port| *port > 0)?,
+        ),
+    };
+    let host = percent_decode_str(host).decode_utf8().ok()?;
+    (!host.is_empty()).then(|| (host.into_owned(), port))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_every_part_and_shows_no_password() {
+        let url = "Postgres://app:p%40ss:w@rd@a,b:6432,[::1]/shop?namespace=eu&tls=true";
+        let address = Address::parse(url).unwrap();
+        assert_eq!(address.password.as_deref(), Some("p@ss:w@rd"));
+        let endpoints: Vec<_> = address
+            .endpoints(5432)
+            .iter()
+            .map(Endpoint::to_string)
+            .collect();
+        assert_eq!(endpoints, ["a:5432", "b:6432", "[::1]:5432"]);
+        assert_eq!(
+            address.to_string(),
+            "postgres://app@a,b:6432,[::1]/shop?namespace=eu"
+        );
+        assert_eq!(address.redact("bad p@ss:w@rd\n"), "bad *** ");
+        assert!(address.allow_only(&[&["tls"]]).is_ok());
+        assert!(
+            address
+                .allow_only(&[])
+                .unwrap_err()
+                .message()
+                .contains("\"tls\"")
+        );
+    }
+
+    #[test]
+    fn no_error_shows_the_password() {
+        for url in [
+            "app:hunter2@db",
+            "redis://:hunter2/x@db",
+            "redis://:hunter2?@db",
+            "mysql://app:hunter2",
+            "mysql://app:hunter2%ff@db",
+            "mysql://app:hunter2@db:0",
+            "mysql://app:hunter2@",
+            "mysql://db?hunter2",
+            "etcd://db?namespace=hunter2/",
+        ] {
+            let error = Address::parse(url).err().unwrap();
+            assert!(!error.to_string().contains("hunter2"), "{error}");
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The databases that a fleet already runs, as [stores](nivid::Store) for Nivid.
+//!
+//! ```no_run
+//! let store = nivid_stores::open("postgres://app:secret@db/app")?;
+//! let orders = nivid::Snowflake::builder("orders").open(store)?;
+//! # Ok::<(), nivid::Error>(())
+//! ```
+//!
+//! Each backend is a feature, and all are on by default: `postgres`, `mysql`, `redis`, `etcd` and
+//! `zookeeper`. Their drivers run on one private thread, so callers need no async runtime.
+
+#![allow(dead_code)]
+
+mod address;
+#[cfg(feature = "remote")]
+mod remote;
+#[cfg(feature = "remote")]
+mod runtime;
+#[cfg(feature = "tls")]
+mod tls;
+
+use std::sync::Arc;
+
+use address::Address;
+use nivid::{Error, Result, Store};
+
+/// The store that `url` names. It connects when it is first used, so this never waits.
+///
+/// No error, and no [`location`](Store::location), shows the password.
+pub fn open(url: &str) -> Result<Arc<dyn Store>> {
+    let address = Address::parse(url)?;
+    match address.scheme.as_str() {
+        // One arm for each backend.
+        scheme => Err(Error::invalid(format!(
+            "{scheme}:// is not a kind of store in this build; use a directory, or one of: {}",
+            SCHEMES.join(", ")
+        ))),
+    }
+}
+
+const SCHEMES: &[&str] = &[
+    #[cfg(feature = "postgres")]
+    "postgres://",
+    #[cfg(feature = "mysql")]
+    "mysql://",
+    #[cfg(feature = "redis")]
+    "redis://, rediss://, redis+sentinel://, redis+cluster://",
+    #[cfg(feature = "etcd")]
+    "etcd://",
+    #[cfg(feature = "zookeeper")]
+    "zookeeper://",
+];

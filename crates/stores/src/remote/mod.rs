@@ -1,0 +1,90 @@
+//! What every network store shares: a few connections, time-outs, endpoints in turn, fork checks,
+//! and errors without secrets. A backend only connects, and answers requests on a connection.
+
+mod pool;
+mod store;
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use nivid::Store;
+use nivid::store::Durability;
+pub(crate) use pool::Pool;
+
+use crate::address::{Address, Endpoint};
+
+/// Why a request failed. The connection that it was made on is closed.
+pub(crate) struct Failure {
+    message: String,
+    /// Someone has to act, as for a wrong password.
+    lasting: bool,
+}
+
+impl Failure {
+    /// It may pass by itself.
+    pub(crate) fn passing(message: impl Into<String>) -> Self {
+        Self {
+            message: message.into(),
+            lasting: false,
+        }
+    }
+
+    /// It will not; `message` ends with the remedy.
+    pub(crate) fn lasting(message: impl Into<String>) -> Self {
+        Self {
+            message: message.into(),
+            lasting: true,
+        }
+    }
+}
+
+/// An error's message with those of its causes, which drivers often leave out.
+pub(crate) fn describe(error: &(dyn std::error::Error + 'static)) -> String {
+    let mut text = error.to_string();
+    for cause in std::iter::successors(error.source(), |cause| cause.source()) {
+        let cause = cause.to_string();
+        if !text.contains(&cause) {
+            text = format!("{text}: {cause}");
+        }
+    }
+    text
+}
+
+pub(crate) type Answer<T> = Result<T, Failure>;
+
+/// Makes connections. Its futures run on the private runtime, and may be dropped at any await.
+pub(crate) trait Connector: Send + Sync + 'static {
+    /// Dropping it closes it.
+    type Connection: Send + 'static;
+
+    /// Connects through `endpoint`, and fails unless that leads to a server that takes writes.
+    fn connect(&self, endpoint: &Endpoint)
+    -> impl Future<Output = Answer<Self::Connection>> + Send;
+}
+
+/// The requests of [`Store`], whose contract they keep, within the connector's namespace.
+pub(crate) trait Records: Send {
+    fn get(&mut self, key: &str) -> impl Future<Output = Answer<Option<String>>> + Send;
+
+    fn list(&mut self, prefix: &str) -> impl Future<Output = Answer<Vec<(String, String)>>> + Send;
+
+    /// Whether it was stored.
+    fn swap(
+        &mut self,
+        key: &str,
+        expected: Option<&str>,
+        new: &str,
+    ) -> impl Future<Output = Answer<bool>> + Send;
+
+    fn durability(&mut self) -> impl Future<Output = Answer<Durability>> + Send;
+
+    fn clock(&mut self) -> impl Future<Output = Answer<Option<SystemTime>>> + Send;
+}
+
+/// A store whose connections `connector` makes.
+pub(crate) fn store<C>(address: Address, default_port: u16, connector: C) -> Arc<dyn Store>
+where
+    C: Connector<Connection: Records>,
+{
+    Arc::new(store::Remote(Pool::new(address, default_port, connector)))
+}

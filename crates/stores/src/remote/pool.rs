@@ -1,0 +1,187 @@
+//! A bounded set of connections to one service.
+
+use std::pin::Pin;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use nivid::store::ForkGuard;
+use nivid::{Error, ErrorKind, Result};
+use tokio::sync::Semaphore;
+
+use super::{Answer, Connector, Failure};
+use crate::address::{Address, Endpoint};
+use crate::runtime;
+
+const MAX_CONNECTIONS: usize = 4;
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+/// The caller's own timer for the same deadline would win with a vaguer message.
+const HEAD_START: Duration = Duration::from_millis(2);
+
+/// A request on a connection that it borrows.
+pub(crate) type Request<'a, T> = Pin<Box<dyn Future<Output = Answer<T>> + Send + 'a>>;
+
+pub(crate) struct Pool<C: Connector> {
+    shared: Arc<Shared<C>>,
+    owner: ForkGuard,
+}
+
+struct Shared<C: Connector> {
+    address: Address,
+    endpoints: Vec<Endpoint>,
+    connector: C,
+    turns: Semaphore,
+    /// With the place of each one's endpoint.
+    idle: Mutex<Vec<(usize, C::Connection)>>,
+    /// The place of the endpoint to try first.
+    preferred: AtomicUsize,
+}
+
+impl<C: Connector> Pool<C> {
+    pub(crate) fn new(address: Address, default_port: u16, connector: C) -> Self {
+        let shared = Shared {
+            endpoints: address.endpoints(default_port),
+            address,
+            connector,
+            turns: Semaphore::new(MAX_CONNECTIONS),
+            idle: Mutex::default(),
+            preferred: AtomicUsize::new(0),
+        };
+        Self {
+            shared: Arc::new(shared),
+            owner: ForkGuard::new(),
+        }
+    }
+
+    pub(crate) fn location(&self) -> String {
+        self.shared.address.to_string()
+    }
+
+    /// Makes `request` before `deadline`. One that is `repeatable` is made again on a new
+    /// connection if a kept one turns out to be dead.
+    pub(crate) async fn call<T, R>(
+        &self,
+        deadline: Instant,
+        repeatable: bool,
+        request: R,
+    ) -> Result<T>
+    where
+        T: Send + 'static,
+        R: for<'a> Fn(&'a mut C::Connection) -> Request<'a, T> + Send + Sync + 'static,
+    {
+        if self.owner.forked() {
+            self.owner
+                .check(&format!("the store {}", self.location()))?;
+        }
+        let shared = Arc::clone(&self.shared);
+        let deadline = deadline.checked_sub(HEAD_START).unwrap_or(deadline);
+        let work = async move { shared.serve(deadline, repeatable, request).await };
+        let answer = runtime::run(deadline, work).await?;
+        let silent = || Failure::passing("no answer in time; check that it is up and reachable");
+        answer.unwrap_or_else(|| Err(silent())).map_err(|failure| {
+            let address = &self.shared.address;
+            let message = format!("the store {address}: {}", address.redact(&failure.message));
+            let error = Error::new(ErrorKind::StoreUnavailable, message);
+            if failure.lasting {
+                error
+            } else {
+                error.with_retry_after(RETRY_AFTER)
+            }
+        })
+    }
+}
+
+impl<C: Connector> Drop for Pool<C> {
+    fn drop(&mut self) {
+        if self.owner.forked() {
+            // Closing the copies of the connections could end the parent's sessions.
+            std::mem::forget(Arc::clone(&self.shared));
+        }
+    }
+}
+
+/// Unless disarmed, a request that failed or was dropped casts doubt on its endpoint.
+struct Suspicion<'a, C: Connector>(Option<(&'a Shared<C>, usize)>);
+
+impl<C: Connector> Drop for Suspicion<'_, C> {
+    fn drop(&mut self) {
+        if let Some((shared, place)) = self.0 {
+            shared.idle().retain(|(kept, _)| *kept != place);
+            let next = (place + 1) % shared.endpoints.len();
+            let _ = shared
+                .preferred
+                .compare_exchange(place, next, Relaxed, Relaxed);
+        }
+    }
+}
+
+impl<C: Connector> Shared<C> {
+    fn idle(&self) -> MutexGuard<'_, Vec<(usize, C::Connection)>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn serve<T, R>(&self, deadline: Instant, repeatable: bool, request: R) -> Answer<T>
+    where
+        R: for<'a> Fn(&'a mut C::Connection) -> Request<'a, T>,
+    {
+        let _turn = self.turns.acquire().await;
+        let kept = self.idle().pop();
+        if let Some(kept) = kept {
+            match self.ask(kept, &request).await {
+                Err(_) if repeatable => {}
+                answer => return answer,
+            }
+        }
+        self.ask(self.connect(deadline).await?, &request).await
+    }
+
+    async fn ask<T, R>(
+        &self,
+        (place, mut connection): (usize, C::Connection),
+        request: &R,
+    ) -> Answer<T>
+    where
+        R: for<'a> Fn(&'a mut C::Connection) -> Request<'a, T>,
+    {
+        let mut suspicion = Suspicion(Some((self, place)));
+        let answer = request(&mut connection).await?;
+        suspicion.0 = None;
+        self.idle().push((place, connection));
+        Ok(answer)
+    }
+
+    /// Tries each endpoint for its share of the time, so that a silent one hides none behind it.
+    async fn connect(&self, deadline: Instant) -> Answer<(usize, C::Connection)> {
+        let (first, count) = (self.preferred.load(Relaxed), self.endpoints.len());
+        let mut failures = Vec::new();
+        for tried in 0..count {
+            let place = (first + tried) % count;
+            let endpoint = &self.endpoints[place];
+            let share = deadline.saturating_duration_since(Instant::now()) / (count - tried) as u32;
+            let attempt = tokio::time::timeout(share, self.connector.connect(endpoint)).await;
+            match attempt.unwrap_or_else(|_| Err(Failure::passing("no answer in time"))) {
+                Ok(connection) => {
+                    self.preferred.store(place, Relaxed);
+                    return Ok((place, connection));
+                }
+                Err(failure) if count == 1 => failures.push(failure),
+                Err(failure) => failures.push(Failure {
+                    message: format!("{endpoint}: {}", failure.message),
+                    ..failure
+                }),
+            }
+        }
+        let lasting = failures.iter().all(|failure| failure.lasting);
+        let mut messages: Vec<_> = failures
+            .into_iter()
+            .map(|failure| failure.message)
+            .collect();
+        if !lasting {
+            messages.push("check that it is up and reachable".to_owned());
+        }
+        Err(Failure {
+            message: messages.join("; "),
+            lasting,
+        })
+    }
+}

@@ -1,0 +1,78 @@
+//! A pool of connections as a [`Store`].
+
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
+
+use nivid::Store;
+use nivid::store::{Durability, MAX_LISTED, StoreFuture, Swap};
+
+use super::{Connector, Failure, Pool, Records};
+
+pub(super) struct Remote<C: Connector>(pub(super) Pool<C>);
+
+impl<C: Connector<Connection: Records>> Store for Remote<C> {
+    fn location(&self) -> String {
+        self.0.location()
+    }
+
+    fn get<'a>(&'a self, key: &'a str, deadline: Instant) -> StoreFuture<'a, Option<String>> {
+        let key = Arc::<str>::from(key);
+        Box::pin(self.0.call(deadline, true, move |records| {
+            let key = Arc::clone(&key);
+            Box::pin(async move { records.get(&key).await })
+        }))
+    }
+
+    fn list<'a>(
+        &'a self,
+        prefix: &'a str,
+        deadline: Instant,
+    ) -> StoreFuture<'a, Vec<(String, String)>> {
+        let prefix = Arc::<str>::from(prefix);
+        Box::pin(self.0.call(deadline, true, move |records| {
+            let prefix = Arc::clone(&prefix);
+            Box::pin(async move {
+                let listed = records.list(&prefix).await?;
+                if listed.len() > MAX_LISTED {
+                    return Err(Failure::lasting(format!(
+                        "more than {MAX_LISTED} records start with {prefix}; use another namespace"
+                    )));
+                }
+                Ok(listed)
+            })
+        }))
+    }
+
+    fn compare_and_swap<'a>(
+        &'a self,
+        key: &'a str,
+        expected: Option<&'a str>,
+        new: &'a str,
+        deadline: Instant,
+    ) -> StoreFuture<'a, Swap> {
+        let swap = Arc::new((key.to_owned(), expected.map(str::to_owned), new.to_owned()));
+        // Made twice, a swap that had landed would be reported as a conflict.
+        Box::pin(self.0.call(deadline, false, move |records| {
+            let swap = Arc::clone(&swap);
+            Box::pin(async move {
+                let (key, expected, new) = &*swap;
+                let done = records.swap(key, expected.as_deref(), new).await?;
+                Ok(if done { Swap::Done } else { Swap::Conflict })
+            })
+        }))
+    }
+
+    fn durability(&self, deadline: Instant) -> StoreFuture<'_, Durability> {
+        Box::pin(
+            self.0
+                .call(deadline, true, |records| Box::pin(records.durability())),
+        )
+    }
+
+    fn clock(&self, deadline: Instant) -> StoreFuture<'_, Option<SystemTime>> {
+        Box::pin(
+            self.0
+                .call(deadline, true, |records| Box::pin(records.clock())),
+        )
+    }
+}

@@ -1,0 +1,3 @@
+//! Each backend against its real server.
+
+#![cfg(unix)]
