@@ -10,7 +10,7 @@ use nivid::{Error, Result};
 use percent_encoding::percent_decode_str;
 
 const DEFAULT_NAMESPACE: &str = "default";
-const MAX_NAMESPACE_BYTES: usize = 64;
+pub(crate) const MAX_NAMESPACE_BYTES: usize = 64;
 const MAX_ENDPOINTS: usize = 32;
 
 #[derive(Clone, PartialEq, Eq)]

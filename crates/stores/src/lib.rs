@@ -12,6 +12,8 @@
 #![allow(dead_code)]
 
 mod address;
+#[cfg(feature = "mysql")]
+mod mysql;
 #[cfg(feature = "remote")]
 mod remote;
 #[cfg(feature = "remote")]
@@ -31,6 +33,8 @@ pub fn open(url: &str) -> Result<Arc<dyn Store>> {
     let address = Address::parse(url)?;
     match address.scheme.as_str() {
         // One arm for each backend.
+        #[cfg(feature = "mysql")]
+        "mysql" | "mariadb" => mysql::open(address),
         scheme => Err(Error::invalid(format!(
             "{scheme}:// is not a kind of store in this build; use a directory, or one of: {}",
             SCHEMES.join(", ")
@@ -42,7 +46,7 @@ const SCHEMES: &[&str] = &[
     #[cfg(feature = "postgres")]
     "postgres://",
     #[cfg(feature = "mysql")]
-    "mysql://",
+    "mysql://, mariadb://",
     #[cfg(feature = "redis")]
     "redis://, rediss://, redis+sentinel://, redis+cluster://",
     #[cfg(feature = "etcd")]

@@ -71,7 +71,7 @@ impl Tls {
     deprecated,
     reason = "its post-quantum successor, aws-lc, needs more than a C compiler on some hosts"
 )]
-fn provider() -> Arc<rustls::crypto::CryptoProvider> {
+pub(crate) fn provider() -> Arc<rustls::crypto::CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 

@@ -5,10 +5,12 @@
 
 mod certificates;
 mod daemon;
+mod mariadb;
 mod port;
 mod redis;
 
 pub use certificates::Certificates;
 pub use daemon::{Daemon, wait_until};
+pub use mariadb::MariaDb;
 pub use port::Port;
 pub use redis::Redis;

@@ -1,3 +1,6 @@
 //! Each backend against its real server.
 
 #![cfg(unix)]
+
+#[cfg(feature = "mysql")]
+mod mysql;

@@ -1,0 +1,22 @@
+//! MySQL and MariaDB. Every statement is valid on both.
+
+mod connect;
+mod durability;
+mod failure;
+mod records;
+mod table;
+
+use std::sync::Arc;
+
+use nivid::{Result, Store};
+
+use crate::address::Address;
+use crate::remote;
+
+pub(crate) fn open(address: Address) -> Result<Arc<dyn Store>> {
+    let connector = records::RecordsConnector {
+        server: connect::Server::new(&address)?,
+        namespace: address.namespace.clone(),
+    };
+    Ok(remote::store(address, connect::DEFAULT_PORT, connector))
+}
