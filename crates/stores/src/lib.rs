@@ -14,6 +14,8 @@
 mod address;
 #[cfg(feature = "mysql")]
 mod mysql;
+#[cfg(feature = "redis")]
+mod redis;
 #[cfg(feature = "remote")]
 mod remote;
 #[cfg(feature = "remote")]
@@ -26,6 +28,10 @@ use std::sync::Arc;
 use address::Address;
 use nivid::{Error, Result, Store};
 
+#[cfg(feature = "redis")]
+#[doc(hidden)]
+pub use crate::redis::RedisClient;
+
 /// The store that `url` names. It connects when it is first used, so this never waits.
 ///
 /// No error, and no [`location`](Store::location), shows the password.
@@ -35,6 +41,8 @@ pub fn open(url: &str) -> Result<Arc<dyn Store>> {
         // One arm for each backend.
         #[cfg(feature = "mysql")]
         "mysql" | "mariadb" => mysql::open(address),
+        #[cfg(feature = "redis")]
+        "redis" | "rediss" | "redis+sentinel" | "redis+cluster" => redis::open(address),
         scheme => Err(Error::invalid(format!(
             "{scheme}:// is not a kind of store in this build; use a directory, or one of: {}",
             SCHEMES.join(", ")

@@ -49,7 +49,9 @@ impl Tls {
             (None | Some("false"), false) => return Ok(None),
             (Some("true"), _) | (None, true) => {}
             (Some("false"), true) => {
-                return Err(address.invalid("tls=false contradicts the rest of the URL; remove one"));
+                return Err(
+                    address.invalid("tls=false contradicts the rest of the URL; remove one")
+                );
             }
             (Some(other), _) => {
                 return Err(

@@ -1,11 +1,17 @@
 //! A Redis server.
 
+use std::ffi::OsStr;
+use std::fs;
+use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::process::Command;
+use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::{Daemon, Port};
+use crate::{Certificates, Daemon, Port};
+
+const DURABLE: &[&str] = &["--appendonly", "yes", "--appendfsync", "always"];
 
 /// One `redis-server`.
 pub struct Redis {
@@ -13,33 +19,104 @@ pub struct Redis {
     pub daemon: Daemon,
     /// Where it listens.
     pub port: Port,
-    _directory: TempDir,
+    directory: TempDir,
 }
 
 impl Redis {
     /// Starts one that keeps nothing on disk, unless `arguments` say otherwise.
     pub fn start(arguments: &[&str]) -> Self {
+        Self::start_with_environment::<&str, &str>(arguments, [])
+    }
+
+    /// Starts one that syncs each write before it answers, unless `arguments` say otherwise.
+    pub fn durable(arguments: &[&str]) -> Self {
+        Self::start(&[DURABLE, arguments].concat())
+    }
+
+    /// As [`start`](Self::start), with more variables in its environment. To preload libfaketime,
+    /// put `libc.so.6` after it in `LD_PRELOAD`.
+    pub fn start_with_environment<K: AsRef<OsStr>, V: AsRef<OsStr>>(
+        arguments: &[&str],
+        environment: impl IntoIterator<Item = (K, V)>,
+    ) -> Self {
+        Self::launch("", |command| {
+            command.args(arguments).envs(environment);
+        })
+    }
+
+    /// As [`durable`](Self::durable), and it also speaks TLS, on `tls_port`.
+    pub fn with_tls(certificates: &Certificates, tls_port: &Port, arguments: &[&str]) -> Self {
+        Self::launch("", |command| {
+            command.args(DURABLE);
+            command.args([
+                "--tls-auth-clients",
+                "no",
+                "--tls-port",
+                &tls_port.to_string(),
+            ]);
+            for (flag, file) in [
+                ("--tls-ca-cert-file", "ca.crt"),
+                ("--tls-cert-file", "server.crt"),
+                ("--tls-key-file", "server.key"),
+            ] {
+                command.arg(flag).arg(certificates.path(file));
+            }
+            command.args(arguments);
+        })
+    }
+
+    /// `settings` go in a file, which a Sentinel must have, and where it keeps its state.
+    pub(crate) fn launch(settings: &str, adjust: impl FnOnce(&mut Command)) -> Self {
         let (directory, port) = (TempDir::new().expect("a directory"), Port::free());
+        let file = directory.path().join("redis.conf");
+        let settings = format!("bind 127.0.0.1\nport {port}\nsave \"\"\n{settings}");
+        fs::write(&file, settings).expect("a settings file");
         let mut command = Command::new("redis-server");
-        command.current_dir(&directory);
-        command
-            .args([
-                "--bind",
-                "127.0.0.1",
-                "--port",
-                &port.to_string(),
-                "--save",
-                "",
-            ])
-            .args(arguments);
-        let address = (Ipv4Addr::LOCALHOST, port.number());
-        let is_ready = move || TcpStream::connect(address).is_ok();
+        adjust(command.current_dir(&directory).arg(file));
+        let number = port.number();
+        let is_ready = move || has_loaded(number).unwrap_or(false);
         let mut daemon = Daemon::new(command, &directory.path().join("log"), is_ready);
         daemon.start();
         Self {
             daemon,
             port,
-            _directory: directory,
+            directory,
         }
     }
+
+    /// Its URL as a store, without a password.
+    pub fn url(&self) -> String {
+        format!("redis://127.0.0.1:{}", self.port)
+    }
+
+    /// Kills it, and starts it again without its data.
+    pub fn wipe(&mut self) {
+        self.daemon.kill();
+        // Whichever of them it has written.
+        let _ = fs::remove_dir_all(self.directory.path().join("appendonlydir"));
+        for file in ["appendonly.aof", "dump.rdb"] {
+            let _ = fs::remove_file(self.directory.path().join(file));
+        }
+        self.daemon.start();
+    }
+
+    /// What `redis-cli` prints for `arguments`, an item to a line.
+    pub fn cli(&self, arguments: &[&str]) -> String {
+        let output = Command::new("redis-cli")
+            .args(["-h", "127.0.0.1", "-p", &self.port.to_string()])
+            .args(arguments)
+            .output()
+            .expect("redis-cli; scripts/test installs it");
+        String::from_utf8_lossy(&output.stdout).trim().to_owned()
+    }
+}
+
+/// It listens before it has read its files.
+fn has_loaded(port: u16) -> std::io::Result<bool> {
+    let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
+    stream.set_read_timeout(Some(Duration::from_secs(5)))?;
+    stream.write_all(b"PING\r\n")?;
+    let mut start = [0; 5];
+    stream.read_exact(&mut start)?;
+    Ok(&start != b"-LOAD")
 }

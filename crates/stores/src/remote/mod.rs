@@ -36,6 +36,15 @@ impl Failure {
             lasting: true,
         }
     }
+
+    /// Says first where it happened.
+    #[cfg(feature = "redis")]
+    pub(crate) fn context(self, place: impl std::fmt::Display) -> Self {
+        Self {
+            message: format!("{place}: {}", self.message),
+            ..self
+        }
+    }
 }
 
 /// An error's message with those of its causes, which drivers often leave out.

@@ -1,0 +1,258 @@
+//! The way to the primary that holds a key.
+//!
+//! A primary can be demoted while a connection to it stays open. So an answer counts only if the
+//! server says, just after giving it, that it is a primary, and its Sentinel still names it.
+
+use std::sync::Arc;
+
+use redis::{Cmd, Script, ServerError, ToRedisArgs, Value, cmd};
+
+use super::node::{Node, Reply, read, server_trouble, strange, words};
+use super::settings::{Settings, Topology};
+use crate::address::Endpoint;
+use crate::remote::{Answer, Connector, Failure};
+
+const MAX_REDIRECTIONS: usize = 8;
+const MAX_SPARE_NODES: usize = 4;
+
+pub(super) struct Session {
+    pub(super) settings: Arc<Settings>,
+    /// The endpoint from the URL that this began at.
+    entry: Endpoint,
+    sentinel: Option<Node>,
+    /// The server that gave the last answer.
+    pub(super) node: Node,
+    /// Members of a Cluster that were used before, the latest last.
+    spares: Vec<Node>,
+    role_query: Cmd,
+}
+
+impl Connector for Arc<Settings> {
+    type Connection = Session;
+
+    async fn connect(&self, entry: &Endpoint) -> Answer<Session> {
+        let (sentinel, mut node) = match &self.topology {
+            Topology::Sentinels { master, login } => {
+                let mut sentinel = Node::connect(entry, self.tls.as_ref(), login.as_ref()).await?;
+                let primary = named_primary(&mut sentinel, master).await?;
+                let node = connect_to_server(self, &primary).await;
+                (Some(sentinel), node.map_err(at(&primary))?)
+            }
+            _ => (None, connect_to_server(self, entry).await?),
+        };
+        // HELLO needs no rights, but came with Redis 6.
+        let mut role_query = cmd("HELLO").arg(2).clone();
+        let mut role = node.ask(&role_query).await?;
+        if matches!(&role, Err(error) if words(error).contains("unknown command")) {
+            role_query = cmd("ROLE");
+            role = node.ask(&role_query).await?;
+        }
+        match (Role::of(role)?, &self.topology) {
+            // A Cluster's replica redirects.
+            (Role::Replica, Topology::Cluster) => {}
+            (role, _) => role.require_primary()?,
+        }
+        Ok(Session {
+            settings: Arc::clone(self),
+            entry: entry.clone(),
+            sentinel,
+            node,
+            spares: Vec::new(),
+            role_query,
+        })
+    }
+}
+
+impl Session {
+    /// Runs `command` at most once, on the primary that holds its keys.
+    pub(super) async fn run(&mut self, command: &Cmd) -> Answer<Reply> {
+        // Nothing has been sent yet, so even a write may take a new connection.
+        if self.node.is_closed() || self.sentinel.as_ref().is_some_and(Node::is_closed) {
+            *self = self.settings.connect(&self.entry).await?;
+        }
+        let mut is_migrating = false;
+        for _ in 0..MAX_REDIRECTIONS {
+            if is_migrating {
+                read::<()>(self.node.ask(&cmd("ASKING")).await?)?;
+            }
+            let [reply, role] = self.node.ask_together([command, &self.role_query]).await?;
+            match reply {
+                Err(error) if self.is_redirection(&error) => {
+                    is_migrating = error.code() == "ASK";
+                    self.follow(&error).await?;
+                }
+                reply => {
+                    Role::of(role)?.require_primary()?;
+                    self.confirm_with_sentinel().await?;
+                    return Ok(reply);
+                }
+            }
+        }
+        Err(Failure::passing(
+            "the Cluster's members disagree about which holds the key",
+        ))
+    }
+
+    /// Runs `script` at most once. An error in the reply is the script's own.
+    pub(super) async fn eval(
+        &mut self,
+        script: &str,
+        keys: &[String],
+        arguments: impl ToRedisArgs,
+    ) -> Answer<Reply> {
+        let call = |verb: &str, script: &str| {
+            let mut call = cmd(verb);
+            call.arg(script).arg(keys.len()).arg(keys).arg(&arguments);
+            call
+        };
+        let by_digest = call("EVALSHA", Script::new(script).get_hash());
+        let mut reply = self.run(&by_digest).await?;
+        if matches!(&reply, Err(error) if error.code() == "NOSCRIPT") {
+            reply = self.run(&call("EVAL", script)).await?;
+        }
+        match reply.as_ref().err().and_then(server_trouble) {
+            Some(failure) => Err(failure),
+            None => Ok(reply),
+        }
+    }
+
+    fn is_redirection(&self, error: &ServerError) -> bool {
+        matches!(self.settings.topology, Topology::Cluster)
+            && matches!(error.code(), "MOVED" | "ASK")
+    }
+
+    async fn follow(&mut self, redirection: &ServerError) -> Answer<()> {
+        let target = redirection.details().unwrap_or_default();
+        let target = redirected_to(target, &self.node.endpoint).ok_or_else(strange)?;
+        self.spares.retain(|spare| !spare.is_closed());
+        let node = match (self.spares.iter()).position(|spare| spare.endpoint == target) {
+            Some(place) => self.spares.remove(place),
+            None => (connect_to_server(&self.settings, &target).await).map_err(at(&target))?,
+        };
+        if self.spares.len() == MAX_SPARE_NODES {
+            self.spares.remove(0);
+        }
+        self.spares.push(std::mem::replace(&mut self.node, node));
+        Ok(())
+    }
+
+    /// A primary that was replaced takes writes for some seconds more, and then discards them.
+    async fn confirm_with_sentinel(&mut self) -> Answer<()> {
+        if let (Some(sentinel), Topology::Sentinels { master, .. }) =
+            (&mut self.sentinel, &self.settings.topology)
+            && named_primary(sentinel, master).await? != self.node.endpoint
+        {
+            let former = &self.node.endpoint;
+            return Err(Failure::passing(format!(
+                "{former} is no longer the primary"
+            )));
+        }
+        Ok(())
+    }
+}
+
+enum Role {
+    Primary,
+    Replica,
+    Sentinel,
+}
+
+impl Role {
+    /// Reads a reply to HELLO, which has pairs, or to ROLE, which starts with the role.
+    fn of(reply: Reply) -> Answer<Self> {
+        let items: Vec<Value> = read(reply)?;
+        let has = |word: &str| {
+            let is_word =
+                |item: &Value| matches!(item, Value::BulkString(text) if text == word.as_bytes());
+            items.iter().any(is_word)
+        };
+        match (
+            has("sentinel"),
+            has("master"),
+            has("replica") || has("slave"),
+        ) {
+            (true, ..) => Ok(Self::Sentinel),
+            (_, true, false) => Ok(Self::Primary),
+            (_, _, true) => Ok(Self::Replica),
+            _ => Err(strange()),
+        }
+    }
+
+    fn require_primary(self) -> Answer<()> {
+        match self {
+            Self::Primary => Ok(()),
+            Self::Replica => Err(Failure::passing("this is a replica, not the primary")),
+            Self::Sentinel => Err(Failure::lasting(
+                "this is a Sentinel; use redis+sentinel://HOSTS/MASTER",
+            )),
+        }
+    }
+}
+
+async fn connect_to_server(settings: &Settings, endpoint: &Endpoint) -> Answer<Node> {
+    let mut node = Node::connect(endpoint, settings.tls.as_ref(), settings.login.as_ref()).await?;
+    let database = settings.database;
+    if database != 0
+        && let Err(error) = node.ask(cmd("SELECT").arg(database)).await?
+    {
+        let text = words(&error);
+        return Err(match server_trouble(&error) {
+            Some(failure) => failure,
+            None if text.contains("max number of clients") => Failure::passing(text),
+            None => Failure::lasting(format!("{text}; use another database than {database}")),
+        });
+    }
+    Ok(node)
+}
+
+async fn named_primary(sentinel: &mut Node, master: &str) -> Answer<Endpoint> {
+    let mut query = cmd("SENTINEL");
+    let reply = (sentinel.ask(query.arg("GET-MASTER-ADDR-BY-NAME").arg(master))).await?;
+    if matches!(&reply, Err(error) if words(error).contains("unknown command")) {
+        return Err(Failure::lasting(
+            "this is not a Sentinel; name the Sentinels, or use redis://",
+        ));
+    }
+    let (host, port) = read::<Option<(String, u16)>>(reply)?.ok_or_else(|| {
+        Failure::lasting(format!(
+            "the Sentinel knows no master {master:?}; use a name from SENTINEL MASTERS"
+        ))
+    })?;
+    Ok(Endpoint { host, port })
+}
+
+/// Names a server that the URL does not.
+fn at(endpoint: &Endpoint) -> impl Fn(Failure) -> Failure {
+    move |failure| failure.context(format_args!("its primary {endpoint}"))
+}
+
+/// Reads `SLOT HOST:PORT`, where no host means that of `sender`.
+fn redirected_to(text: &str, sender: &Endpoint) -> Option<Endpoint> {
+    let (host, port) = text.split_once(' ')?.1.rsplit_once(':')?;
+    let host = match host.trim_matches(['[', ']']) {
+        "" => &sender.host,
+        host => host,
+    };
+    Some(Endpoint {
+        host: host.to_owned(),
+        port: port.parse().ok()?,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_each_form_of_redirection() {
+        let sender = Endpoint {
+            host: "sender".to_owned(),
+            port: 1,
+        };
+        let target = |text| redirected_to(text, &sender).map(|target| target.to_string());
+        assert_eq!(target("7 other:2").unwrap(), "other:2");
+        assert_eq!(target("7 :2").unwrap(), "sender:2");
+        assert_eq!(target("7 ::1:2").unwrap(), "[::1]:2");
+        assert_eq!(target("7 other"), None);
+    }
+}
