@@ -11,6 +11,7 @@ use percent_encoding::percent_decode_str;
 
 const DEFAULT_NAMESPACE: &str = "default";
 pub(crate) const MAX_NAMESPACE_BYTES: usize = 64;
+const MAX_CHANCE_BYTES: usize = 6;
 const MAX_ENDPOINTS: usize = 32;
 
 #[derive(Clone, PartialEq, Eq)]
@@ -41,6 +42,8 @@ pub(crate) struct Address {
     /// Keeps fleets apart in one store: ASCII letters, digits, `-` and `_`.
     pub(crate) namespace: String,
     parameters: BTreeMap<String, String>,
+    /// A parameter that says which store this is, and so belongs in its location.
+    shown: Option<&'static str>,
     /// What a driver's message must not show.
     secrets: Vec<String>,
 }
@@ -97,7 +100,13 @@ impl Address {
                 "needs a namespace of 1 to 64 letters, digits, `-` and `_`",
             ));
         }
-        let hosts: Option<Vec<_>> = hosts.split(',').map(parse_host).collect();
+        let hosts: Option<Vec<_>> = match parameters.contains_key("host") {
+            // `apply_overrides` replaces it, and `allow_only` refuses it where that is not called.
+            true if hosts.is_empty() || hosts.starts_with(':') => {
+                parse_host(&format!("localhost{hosts}")).map(|host| vec![host])
+            }
+            _ => hosts.split(',').map(parse_host).collect(),
+        };
         let hosts = hosts.filter(|hosts| hosts.len() <= MAX_ENDPOINTS).ok_or_else(|| {
             wrong("needs 1 to 32 hosts, each HOST or HOST:PORT, with commas between and brackets round IPv6")
         })?;
@@ -119,7 +128,51 @@ impl Address {
             hosts,
             namespace,
             parameters,
+            shown: None,
         })
+    }
+
+    /// Lets `host`, `port`, `user`, `password` and `dbname` replace those parts, as libpq does.
+    #[cfg(feature = "postgres")]
+    pub(crate) fn apply_overrides(&mut self) -> Result<()> {
+        if let Some(hosts) = self.take_parameter("host") {
+            if hosts.split(',').any(str::is_empty) || hosts.split(',').count() > MAX_ENDPOINTS {
+                return Err(self.invalid("host needs 1 to 32 names, with commas between"));
+            }
+            let port = self.hosts.first().and_then(|(_, port)| *port);
+            self.hosts = hosts
+                .split(',')
+                .map(|host| (host.to_owned(), port))
+                .collect();
+        }
+        if let Some(text) = self.take_parameter("port") {
+            let ports: Option<Vec<_>> = text.split(',').map(parse_port).collect();
+            let ports = ports.filter(|ports| [1, self.hosts.len()].contains(&ports.len()));
+            let ports = ports.ok_or_else(|| {
+                self.invalid(&format!(
+                    "port={text:?} is not valid; give one, or one for each host"
+                ))
+            })?;
+            for ((_, port), given) in self.hosts.iter_mut().zip(ports.iter().cycle()) {
+                *port = Some(*given);
+            }
+        }
+        self.user = self.take_parameter("user").or(self.user.take());
+        self.password = self.take_parameter("password").or(self.password.take());
+        if let Some(database) = self.take_parameter("dbname") {
+            self.path = database;
+        }
+        Ok(())
+    }
+
+    #[cfg(feature = "postgres")]
+    pub(crate) fn take_parameter(&mut self, key: &str) -> Option<String> {
+        self.parameters.remove(key)
+    }
+
+    #[cfg(feature = "postgres")]
+    pub(crate) fn show_parameter(&mut self, key: &'static str) {
+        self.shown = Some(key);
     }
 
     pub(crate) fn endpoints(&self, default_port: u16) -> Vec<Endpoint> {
@@ -159,7 +212,7 @@ impl Address {
         let hidden = self
             .secrets
             .iter()
-            .fold(text.to_owned(), |text, secret| text.replace(secret, "***"));
+            .fold(text.to_owned(), |text, secret| hide(&text, secret));
         hidden.replace(char::is_control, " ")
     }
 }
@@ -193,11 +246,39 @@ impl fmt::Display for Address {
         if !self.path.is_empty() {
             write!(f, "/{}", self.path.escape_debug())?;
         }
+        let mut separator = '?';
         if self.namespace != DEFAULT_NAMESPACE {
             write!(f, "?namespace={}", self.namespace)?;
+            separator = '&';
+        }
+        if let Some((key, value)) = self
+            .shown
+            .and_then(|key| self.parameters.get_key_value(key))
+        {
+            write!(f, "{separator}{key}={}", value.escape_debug())?;
         }
         Ok(())
     }
+}
+
+/// A short secret inside a longer word is chance. Hiding it there would give it away, and spoil
+/// remedies: the password `nivid` would take the name out of `CREATE TABLE nivid_records`.
+fn hide(text: &str, secret: &str) -> String {
+    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let (mut hidden, mut copied) = (String::new(), 0);
+    for (start, _) in text.match_indices(secret) {
+        let end = start + secret.len();
+        let inside = text[..start].ends_with(is_word) || text[end..].starts_with(is_word);
+        if !inside || secret.len() > MAX_CHANCE_BYTES {
+            hidden.extend([&text[copied..start], "***"]);
+            copied = end;
+        }
+    }
+    hidden + &text[copied..]
+}
+
+fn parse_port(text: &str) -> Option<u16> {
+    text.parse().ok().filter(|port| *port > 0)
 }
 
 fn parse_host(text: &str) -> Option<(String, Option<u16>)> {
@@ -211,12 +292,7 @@ fn parse_host(text: &str) -> Option<(String, Option<u16>)> {
     };
     let port = match port {
         "" => None,
-        _ => Some(
-            port.strip_prefix(':')?
-                .parse()
-                .ok()
-                .filter(|port| *port > 0)?,
-        ),
+        _ => Some(parse_port(port.strip_prefix(':')?)?),
     };
     let host = percent_decode_str(host).decode_utf8().ok()?;
     (!host.is_empty()).then(|| (host.into_owned(), port))
@@ -249,6 +325,15 @@ mod tests {
                 .unwrap_err()
                 .message()
                 .contains("\"tls\"")
+        );
+    }
+
+    #[test]
+    fn a_short_password_is_hidden_only_as_a_word() {
+        let address = Address::parse("postgres://app:nivid@db").unwrap();
+        assert_eq!(
+            address.redact("'nivid' nivid_records"),
+            "'***' nivid_records"
         );
     }
 

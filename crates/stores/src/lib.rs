@@ -14,6 +14,8 @@
 mod address;
 #[cfg(feature = "mysql")]
 mod mysql;
+#[cfg(feature = "postgres")]
+mod postgres;
 #[cfg(feature = "redis")]
 mod redis;
 #[cfg(feature = "remote")]
@@ -39,6 +41,8 @@ pub fn open(url: &str) -> Result<Arc<dyn Store>> {
     let address = Address::parse(url)?;
     match address.scheme.as_str() {
         // One arm for each backend.
+        #[cfg(feature = "postgres")]
+        "postgres" | "postgresql" => postgres::open(address),
         #[cfg(feature = "mysql")]
         "mysql" | "mariadb" => mysql::open(address),
         #[cfg(feature = "redis")]

@@ -1,57 +1,78 @@
 //! The one private thread that every driver runs on.
 
-use std::sync::OnceLock;
 use std::time::Instant;
 
 use nivid::store::ForkGuard;
 use nivid::{Error, ErrorKind, Result};
+use once_cell::race::OnceBox;
 use tokio::runtime::{Builder, Handle};
+use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
 /// Name lookups block, so they get threads of their own.
 const MAX_LOOKUP_THREADS: usize = 4;
 
 /// A process's runtime. A forked child adds its own to the chain, and leaves its parent's alone.
+/// The chain has no lock, which a fork could copy while it is held.
 struct Link {
     owner: ForkGuard,
-    runtime: Result<Handle>,
-    descendant: OnceLock<Box<Link>>,
+    runtime: Handle,
+    descendant: OnceBox<Link>,
+    /// Ends the thread of a link that lost the race to join the chain.
+    _stop: oneshot::Sender<()>,
 }
 
 impl Link {
-    fn start() -> Self {
-        let started = Builder::new_current_thread()
-            .enable_all()
-            .max_blocking_threads(MAX_LOOKUP_THREADS)
-            .build()
-            .and_then(|runtime| {
-                let handle = runtime.handle().clone();
-                let run = move || runtime.block_on(std::future::pending::<()>());
-                std::thread::Builder::new()
-                    .name("nivid-stores".to_owned())
-                    .spawn(run)?;
-                Ok(handle)
-            });
-        Self {
-            owner: ForkGuard::new(),
-            runtime: started.map_err(|error| {
-                let message = format!("cannot start the stores' thread ({error}); raise the limits on threads and files");
-                Error::new(ErrorKind::System, message)
-            }),
-            descendant: OnceLock::new(),
-        }
+    fn start() -> std::io::Result<Box<Self>> {
+        let (owner, (stop, stopped)) = (ForkGuard::new(), oneshot::channel());
+        let (report, started) = std::sync::mpsc::channel();
+        // Built on its own thread, since a runtime panics if it is dropped inside the caller's.
+        let run = move || {
+            let mut builder = Builder::new_current_thread();
+            builder
+                .enable_all()
+                .max_blocking_threads(MAX_LOOKUP_THREADS);
+            match builder.thread_name("nivid-lookup").build() {
+                Ok(runtime) => {
+                    let _ = report.send(Ok(runtime.handle().clone()));
+                    let _ = runtime.block_on(stopped);
+                }
+                Err(error) => drop(report.send(Err(error))),
+            }
+        };
+        let thread = std::thread::Builder::new().name("nivid-stores".to_owned());
+        thread.spawn(run)?;
+        Ok(Box::new(Self {
+            owner,
+            runtime: started.recv().map_err(std::io::Error::other)??,
+            descendant: OnceBox::new(),
+            _stop: stop,
+        }))
     }
 }
 
+/// A failure to start is not kept: the next call tries again.
 fn handle() -> Result<&'static Handle> {
-    static FIRST: OnceLock<Box<Link>> = OnceLock::new();
+    static FIRST: OnceBox<Link> = OnceBox::new();
     let mut slot = &FIRST;
     loop {
-        let link = slot.get_or_init(|| Box::new(Link::start()));
+        let link = slot.get_or_try_init(Link::start).map_err(|error| {
+            let message = format!(
+                "cannot start the stores' thread ({error}); raise the limits on threads and files"
+            );
+            Error::new(ErrorKind::System, message)
+        })?;
         if !link.owner.forked() {
-            return link.runtime.as_ref().map_err(Error::clone);
+            return Ok(&link.runtime);
         }
         slot = &link.descendant;
+    }
+}
+
+/// Drops `connections` on the private thread, where their drivers expect to say goodbye.
+pub(crate) fn dispose(connections: impl Send + 'static) {
+    if let Ok(runtime) = handle() {
+        runtime.spawn(async move { drop(connections) });
     }
 }
 

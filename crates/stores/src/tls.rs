@@ -11,6 +11,7 @@ use rustls::{ClientConfig, RootCertStore};
 use crate::address::Address;
 
 pub(crate) const PARAMETERS: &[&str] = &["tls", "tls_ca", "tls_cert", "tls_key"];
+const FILES: [&str; 3] = ["tls_ca", "tls_cert", "tls_key"];
 const MAX_PEM_BYTES: u64 = 4 << 20;
 
 /// The contents of the files that the URL names, as PEM. Not `Debug`, since it has a private key.
@@ -27,6 +28,25 @@ pub(crate) struct Tls {
 impl Tls {
     /// `None` for plain TCP. TLS is on if `implied`, as by the scheme, or if any parameter says so.
     pub(crate) fn of(address: &Address, implied: bool) -> Result<Option<Self>> {
+        Self::with_aliases(address, implied, FILES)
+    }
+
+    /// For URLs that have their own names for `tls_ca`, `tls_cert` and `tls_key`.
+    pub(crate) fn with_aliases(
+        address: &Address,
+        implied: bool,
+        aliases: [&str; 3],
+    ) -> Result<Option<Self>> {
+        let mut names = FILES;
+        for (name, alias) in names.iter_mut().zip(aliases) {
+            if alias != *name && address.parameter(alias).is_some() {
+                if address.parameter(name).is_some() {
+                    return Err(address.invalid(&format!("{alias} means {name}; keep one")));
+                }
+                *name = alias;
+            }
+        }
+        let [ca, cert, key] = names;
         let read = |parameter: &str| {
             let read_file = |path: &str| {
                 let mut pem = Vec::new();
@@ -38,11 +58,11 @@ impl Tls {
             };
             address.parameter(parameter).map(read_file).transpose()
         };
-        let authorities = read("tls_ca")?;
-        let identity = match (read("tls_cert")?, read("tls_key")?) {
+        let authorities = read(ca)?;
+        let identity = match (read(cert)?, read(key)?) {
             (Some(chain), Some(key)) => Some((chain, key)),
             (None, None) => None,
-            _ => return Err(address.invalid("tls_cert and tls_key go together; give both")),
+            _ => return Err(address.invalid(&format!("{cert} and {key} go together; give both"))),
         };
         let implied = implied || authorities.is_some() || identity.is_some();
         match (address.parameter("tls"), implied) {
@@ -59,7 +79,7 @@ impl Tls {
                 );
             }
         }
-        let config = client_config(authorities.as_deref(), identity.as_ref())
+        let config = client_config(names, authorities.as_deref(), identity.as_ref())
             .map_err(|why| address.invalid(&why))?;
         Ok(Some(Self {
             authorities,
@@ -84,16 +104,19 @@ fn certificates(parameter: &str, pem: &[u8]) -> Result<Vec<CertificateDer<'stati
 }
 
 fn client_config(
+    [ca_name, cert_name, key_name]: [&str; 3],
     authorities: Option<&[u8]>,
     identity: Option<&(Vec<u8>, Vec<u8>)>,
 ) -> Result<ClientConfig, String> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(match authorities {
-        Some(pem) => certificates("tls_ca", pem)?,
+        Some(pem) => certificates(ca_name, pem)?,
         None => rustls_native_certs::load_native_certs().certs,
     });
     if roots.is_empty() {
-        return Err("there is no certificate authority to trust; name one with tls_ca".to_owned());
+        return Err(format!(
+            "there is no certificate authority to trust; name one with {ca_name}"
+        ));
     }
     let builder = ClientConfig::builder_with_provider(provider())
         .with_safe_default_protocol_versions()
@@ -102,8 +125,9 @@ fn client_config(
     let Some((chain, key)) = identity else {
         return Ok(builder.with_no_client_auth());
     };
-    let key = PrivateKeyDer::from_pem_slice(key)
-        .map_err(|_| "tls_key holds no readable private key; give a PEM file")?;
-    (builder.with_client_auth_cert(certificates("tls_cert", chain)?, key))
-        .map_err(|error| format!("tls_key does not suit tls_cert: {error}"))
+    let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| {
+        format!("{key_name} holds no readable private key; give a PEM file without a passphrase")
+    })?;
+    (builder.with_client_auth_cert(certificates(cert_name, chain)?, key))
+        .map_err(|error| format!("{key_name} does not suit {cert_name}: {error}"))
 }

@@ -6,11 +6,15 @@
 mod certificates;
 mod daemon;
 mod mariadb;
+mod pgbouncer;
 mod port;
+mod postgres;
 mod redis;
 
 pub use certificates::Certificates;
 pub use daemon::{Daemon, wait_until};
 pub use mariadb::MariaDb;
+pub use pgbouncer::PgBouncer;
 pub use port::Port;
+pub use postgres::Postgres;
 pub use redis::Redis;

@@ -69,6 +69,12 @@ pub(crate) trait Connector: Send + Sync + 'static {
     /// Connects through `endpoint`, and fails unless that leads to a server that takes writes.
     fn connect(&self, endpoint: &Endpoint)
     -> impl Future<Output = Answer<Self::Connection>> + Send;
+
+    /// Whether `connection` is known to be dead. A swap is never made twice, so this spares the
+    /// first one after a restart.
+    fn is_closed(_connection: &Self::Connection) -> bool {
+        false
+    }
 }
 
 /// The requests of [`Store`], whose contract they keep, within the connector's namespace.

@@ -14,6 +14,7 @@ use crate::address::{Address, Endpoint};
 use crate::runtime;
 
 const MAX_CONNECTIONS: usize = 4;
+const SILENT: &str = "no answer in time; check that it is up and reachable";
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 /// The caller's own timer for the same deadline would win with a vaguer message.
 const HEAD_START: Duration = Duration::from_millis(2);
@@ -77,7 +78,7 @@ impl<C: Connector> Pool<C> {
         let deadline = deadline.checked_sub(HEAD_START).unwrap_or(deadline);
         let work = async move { shared.serve(deadline, repeatable, request).await };
         let answer = runtime::run(deadline, work).await?;
-        let silent = || Failure::passing("no answer in time; check that it is up and reachable");
+        let silent = || Failure::passing(SILENT);
         answer.unwrap_or_else(|| Err(silent())).map_err(|failure| {
             let address = &self.shared.address;
             let message = format!("the store {address}: {}", address.redact(&failure.message));
@@ -96,6 +97,11 @@ impl<C: Connector> Drop for Pool<C> {
         if self.owner.forked() {
             // Closing the copies of the connections could end the parent's sessions.
             std::mem::forget(Arc::clone(&self.shared));
+            return;
+        }
+        let idle = std::mem::take(&mut *self.shared.idle());
+        if !idle.is_empty() {
+            runtime::dispose(idle);
         }
     }
 }
@@ -124,8 +130,16 @@ impl<C: Connector> Shared<C> {
     where
         R: for<'a> Fn(&'a mut C::Connection) -> Request<'a, T>,
     {
-        let _turn = self.turns.acquire().await;
-        let kept = self.idle().pop();
+        // A request that starts just before its deadline would be cut short and cost a connection,
+        // and then so would each one queued behind it.
+        let patience = deadline.saturating_duration_since(Instant::now()) * 3 / 4;
+        let _turn = (tokio::time::timeout(patience, self.turns.acquire()).await)
+            .map_err(|_| Failure::passing(SILENT))?;
+        let kept = {
+            let mut idle = self.idle();
+            idle.retain(|(_, connection)| !C::is_closed(connection));
+            idle.pop()
+        };
         if let Some(kept) = kept {
             match self.ask(kept, &request).await {
                 Err(_) if repeatable => {}
@@ -157,8 +171,10 @@ impl<C: Connector> Shared<C> {
         for tried in 0..count {
             let place = (first + tried) % count;
             let endpoint = &self.endpoints[place];
-            let share = deadline.saturating_duration_since(Instant::now()) / (count - tried) as u32;
-            let attempt = tokio::time::timeout(share, self.connector.connect(endpoint)).await;
+            let now = Instant::now();
+            let until = now + deadline.saturating_duration_since(now) / (count - tried) as u32;
+            let attempt =
+                tokio::time::timeout_at(until.into(), self.connector.connect(endpoint)).await;
             match attempt.unwrap_or_else(|_| Err(Failure::passing("no answer in time"))) {
                 Ok(connection) => {
                     self.preferred.store(place, Relaxed);

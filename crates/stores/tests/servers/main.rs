@@ -4,3 +4,6 @@
 
 #[cfg(feature = "mysql")]
 mod mysql;
+
+#[cfg(feature = "postgres")]
+mod postgres;

@@ -1,0 +1,24 @@
+//! PostgreSQL: a row for each record, in one table.
+//!
+//! Each request is one unnamed statement in a transaction of its own, and nothing is kept in the
+//! session. So a pooler may send each to another server connection, and a client that is paused
+//! holds no lock.
+
+mod failure;
+mod session;
+mod settings;
+mod table;
+
+use std::sync::Arc;
+
+use nivid::{Result, Store};
+
+use crate::address::Address;
+use crate::remote;
+
+const DEFAULT_PORT: u16 = 5432;
+
+pub(crate) fn open(mut address: Address) -> Result<Arc<dyn Store>> {
+    let settings = settings::Settings::read(&mut address)?;
+    Ok(remote::store(address, DEFAULT_PORT, settings))
+}
