@@ -82,6 +82,11 @@ fn build_with_mistakes() -> PathBuf {
     for part in ["crates/nivid", "crates/sim", "Cargo.toml", "Cargo.lock"] {
         copy_tree(&repository().join(part), &workspace.join(part));
     }
+    // The copy has none of the other members.
+    let manifest = fs::read_to_string(workspace.join("Cargo.toml")).unwrap();
+    let members = manifest.lines().find(|line| line.starts_with("members = "));
+    let manifest = manifest.replacen(members.unwrap(), r#"members = ["crates/*"]"#, 1);
+    fs::write(workspace.join("Cargo.toml"), manifest).unwrap();
     for (file, source) in patched_files() {
         fs::write(workspace.join("crates/nivid/src").join(file), source).unwrap();
     }
