@@ -12,6 +12,8 @@
 #![allow(dead_code)]
 
 mod address;
+#[cfg(feature = "etcd")]
+mod etcd;
 #[cfg(feature = "mysql")]
 mod mysql;
 #[cfg(feature = "postgres")]
@@ -24,6 +26,8 @@ mod remote;
 mod runtime;
 #[cfg(feature = "tls")]
 mod tls;
+#[cfg(feature = "zookeeper")]
+mod zookeeper;
 
 use std::sync::Arc;
 
@@ -47,6 +51,10 @@ pub fn open(url: &str) -> Result<Arc<dyn Store>> {
         "mysql" | "mariadb" => mysql::open(address),
         #[cfg(feature = "redis")]
         "redis" | "rediss" | "redis+sentinel" | "redis+cluster" => redis::open(address),
+        #[cfg(feature = "etcd")]
+        "etcd" => etcd::open(address),
+        #[cfg(feature = "zookeeper")]
+        "zookeeper" => zookeeper::open(address),
         scheme => Err(Error::invalid(format!(
             "{scheme}:// is not a kind of store in this build; use a directory, or one of: {}",
             SCHEMES.join(", ")

@@ -5,16 +5,21 @@
 
 mod certificates;
 mod daemon;
+mod etcd;
 mod mariadb;
 mod pgbouncer;
 mod port;
 mod postgres;
+mod probe;
 mod redis;
+mod zookeeper;
 
 pub use certificates::Certificates;
 pub use daemon::{Daemon, wait_until};
 pub use mariadb::MariaDb;
 pub use pgbouncer::PgBouncer;
+pub use etcd::{Etcd, EtcdCluster};
 pub use port::Port;
 pub use postgres::Postgres;
 pub use redis::Redis;
+pub use zookeeper::ZooKeeper;

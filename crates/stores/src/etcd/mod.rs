@@ -1,0 +1,138 @@
+//! etcd: a key for each record, read by `Range` and swapped by `Txn`.
+
+mod session;
+mod wire;
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use nivid::store::{Durability, MAX_LISTED};
+use nivid::{Result, Store};
+use tonic::transport::{Certificate, Channel, ClientTlsConfig, Identity};
+
+use crate::address::{Address, Endpoint};
+use crate::remote::{self, Answer, Connector, Failure, Records, describe};
+use crate::tls::{self, Tls};
+use session::Session;
+use wire::{Authenticate, KeyValue, Range, Txn};
+
+const DEFAULT_PORT: u16 = 2379;
+/// Records in one reply to a list.
+const PAGE: i64 = 1000;
+
+pub(crate) fn open(address: Address) -> Result<Arc<dyn Store>> {
+    address.allow_only(&[tls::PARAMETERS])?;
+    let credentials = match (address.user.clone(), address.password.clone()) {
+        (Some(name), Some(password)) => Some(Authenticate { name, password }),
+        (None, None) => None,
+        _ => return Err(address.invalid("a user and a password go together; write USER:PASSWORD@")),
+    };
+    let connector = Etcd {
+        tls: Tls::of(&address, false)?.map(tls_config),
+        credentials,
+        root: match address.path.trim_end_matches('/') {
+            "" => format!("/nivid/{}/", address.namespace),
+            path => format!("/{path}/nivid/{}/", address.namespace),
+        },
+    };
+    Ok(remote::store(address, DEFAULT_PORT, connector))
+}
+
+fn tls_config(tls: Tls) -> ClientTlsConfig {
+    let config = match tls.authorities {
+        Some(pem) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)),
+        None => ClientTlsConfig::new().with_native_roots(),
+    };
+    match tls.identity {
+        Some((chain, key)) => config.identity(Identity::from_pem(chain, key)),
+        None => config,
+    }
+}
+
+struct Etcd {
+    tls: Option<ClientTlsConfig>,
+    credentials: Option<Authenticate>,
+    root: String,
+}
+
+impl Connector for Etcd {
+    type Connection = Session;
+
+    async fn connect(&self, endpoint: &Endpoint) -> Answer<Session> {
+        let unusable = |error: &(dyn std::error::Error + 'static)| {
+            Failure::lasting(format!("{}; check the host name", describe(error)))
+        };
+        let scheme = if self.tls.is_some() { "https" } else { "http" };
+        let mut member = Channel::from_shared(format!("{scheme}://{endpoint}")).map_err(|error| unusable(&error))?;
+        if let Some(tls) = &self.tls {
+            let tls = tls.clone().domain_name(&endpoint.host);
+            member = member.tls_config(tls).map_err(|error| unusable(&error))?;
+        }
+        let channel = member.connect().await.map_err(|error| session::broken(&error))?;
+        let mut session = Session::start(channel, self.credentials.clone(), self.root.clone()).await?;
+        // Only a member that reaches a quorum answers a read.
+        session.get("").await?;
+        Ok(session)
+    }
+}
+
+impl Session {
+    fn record(&self, pair: KeyValue) -> Answer<(String, String)> {
+        let key = String::from_utf8_lossy(&pair.key);
+        match (key.strip_prefix(&self.root), String::from_utf8(pair.value)) {
+            (Some(key), Ok(value)) => Ok((key.to_owned(), value)),
+            _ => Err(Failure::lasting(format!(
+                "{key:?} is not a record of Nivid's; restore it, or use another namespace"
+            ))),
+        }
+    }
+}
+
+impl Records for Session {
+    async fn get(&mut self, key: &str) -> Answer<Option<String>> {
+        let range = Range {
+            key: format!("{}{key}", self.root).into_bytes(),
+            ..Range::default()
+        };
+        let found = self.call(range).await?.kvs.pop();
+        found.map(|pair| Ok(self.record(pair)?.1)).transpose()
+    }
+
+    async fn list(&mut self, prefix: &str) -> Answer<Vec<(String, String)>> {
+        let key = format!("{}{prefix}", self.root).into_bytes();
+        let mut range_end = key.clone();
+        if let Some(last) = range_end.last_mut() {
+            // UTF-8 has no 0xFF.
+            *last += 1;
+        }
+        let mut range = Range { key, range_end, limit: PAGE };
+        let mut records = Vec::new();
+        // Each page is as new as the list's start, so they need no common revision.
+        while records.len() <= MAX_LISTED {
+            let page = self.call(range.clone()).await?;
+            let Some(last) = page.kvs.last() else { break };
+            range.key = [&last.key[..], &[0]].concat();
+            for pair in page.kvs {
+                records.push(self.record(pair)?);
+            }
+            if !page.more {
+                break;
+            }
+        }
+        Ok(records)
+    }
+
+    async fn swap(&mut self, key: &str, expected: Option<&str>, new: &str) -> Answer<bool> {
+        let swap = Txn::swap(format!("{}{key}", self.root), expected, new);
+        Ok(self.call(swap).await?.succeeded)
+    }
+
+    async fn durability(&mut self) -> Answer<Durability> {
+        let why = "etcd syncs each write on a majority of members, unless they run with --unsafe-no-fsync";
+        Ok(Durability::Durable(why.to_owned()))
+    }
+
+    async fn clock(&mut self) -> Answer<Option<SystemTime>> {
+        Ok(None)
+    }
+}

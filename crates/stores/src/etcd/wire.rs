@@ -1,0 +1,128 @@
+//! The parts of etcd's v3 API that the store uses, with the field numbers of its `rpc.proto` and
+//! `kv.proto`. Declaring them here keeps protoc out of the build.
+
+use prost::Message;
+
+pub(super) trait Call: Message + Clone + 'static {
+    const PATH: &'static str;
+    type Reply: Message + Default + 'static;
+}
+
+/// Linearizable, since `serializable` is left out. Replies are in the order of their keys.
+#[derive(Clone, Message)]
+pub(super) struct Range {
+    #[prost(bytes = "vec", tag = "1")]
+    pub(super) key: Vec<u8>,
+    /// Empty for `key` alone.
+    #[prost(bytes = "vec", tag = "2")]
+    pub(super) range_end: Vec<u8>,
+    #[prost(int64, tag = "3")]
+    pub(super) limit: i64,
+}
+
+#[derive(Message)]
+pub(super) struct RangeReply {
+    #[prost(message, repeated, tag = "2")]
+    pub(super) kvs: Vec<KeyValue>,
+    #[prost(bool, tag = "3")]
+    pub(super) more: bool,
+}
+
+#[derive(Message)]
+pub(super) struct KeyValue {
+    #[prost(bytes = "vec", tag = "1")]
+    pub(super) key: Vec<u8>,
+    #[prost(bytes = "vec", tag = "5")]
+    pub(super) value: Vec<u8>,
+}
+
+impl Call for Range {
+    const PATH: &'static str = "/etcdserverpb.KV/Range";
+    type Reply = RangeReply;
+}
+
+#[derive(Clone, Message)]
+pub(super) struct Txn {
+    #[prost(message, repeated, tag = "1")]
+    compare: Vec<Compare>,
+    #[prost(message, repeated, tag = "2")]
+    success: Vec<Operation>,
+}
+
+const TARGET_CREATE: i32 = 1;
+const TARGET_VALUE: i32 = 3;
+
+/// A test for equality, since `result` is left out. The last two fields are a `oneof`.
+#[derive(Clone, Message)]
+struct Compare {
+    #[prost(int32, tag = "2")]
+    target: i32,
+    #[prost(string, tag = "3")]
+    key: String,
+    #[prost(int64, optional, tag = "5")]
+    create_revision: Option<i64>,
+    #[prost(string, optional, tag = "7")]
+    value: Option<String>,
+}
+
+#[derive(Clone, Message)]
+struct Operation {
+    #[prost(message, optional, tag = "2")]
+    request_put: Option<Put>,
+}
+
+#[derive(Clone, Message)]
+struct Put {
+    #[prost(string, tag = "1")]
+    key: String,
+    #[prost(string, tag = "2")]
+    value: String,
+}
+
+#[derive(Message)]
+pub(super) struct TxnReply {
+    #[prost(bool, tag = "2")]
+    pub(super) succeeded: bool,
+}
+
+impl Txn {
+    /// An absent key was created at revision 0, and equals no value, not even the empty one.
+    pub(super) fn swap(key: String, expected: Option<&str>, new: &str) -> Self {
+        Self {
+            compare: vec![Compare {
+                target: expected.map_or(TARGET_CREATE, |_| TARGET_VALUE),
+                key: key.clone(),
+                create_revision: expected.is_none().then_some(0),
+                value: expected.map(str::to_owned),
+            }],
+            success: vec![Operation {
+                request_put: Some(Put { key, value: new.to_owned() }),
+            }],
+        }
+    }
+}
+
+impl Call for Txn {
+    const PATH: &'static str = "/etcdserverpb.KV/Txn";
+    type Reply = TxnReply;
+}
+
+/// Never to be logged: `Message` makes it `Debug`.
+#[derive(Clone, Message)]
+pub(super) struct Authenticate {
+    #[prost(string, tag = "1")]
+    pub(super) name: String,
+    #[prost(string, tag = "2")]
+    pub(super) password: String,
+}
+
+#[derive(Message)]
+pub(super) struct AuthenticateReply {
+    #[prost(string, tag = "2")]
+    pub(super) token: String,
+}
+
+impl Call for Authenticate {
+    const PATH: &'static str = "/etcdserverpb.Auth/Authenticate";
+    type Reply = AuthenticateReply;
+}
