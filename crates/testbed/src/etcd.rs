@@ -36,7 +36,11 @@ impl Etcd {
     }
 
     fn prepare(peer: Port, cluster: &str, arguments: &[&str], tls: Option<&Certificates>) -> Self {
-        let (directory, port, metrics) = (TempDir::new().expect("a directory"), Port::free(), Port::free());
+        let (directory, port, metrics) = (
+            TempDir::new().expect("a directory"),
+            Port::free(),
+            Port::free(),
+        );
         let scheme = if tls.is_some() { "https" } else { "http" };
         let mut command = Command::new("etcd");
         // Without this, etcd 3.4 refuses to run on ARM.
@@ -55,12 +59,17 @@ impl Etcd {
         ]);
         if let Some(certificates) = tls {
             command.arg("--client-cert-auth");
-            for (flag, file) in [("--cert-file", "server.crt"), ("--key-file", "server.key"), ("--trusted-ca-file", "ca.crt")] {
+            for (flag, file) in [
+                ("--cert-file", "server.crt"),
+                ("--key-file", "server.key"),
+                ("--trusted-ca-file", "ca.crt"),
+            ] {
                 command.arg(flag).arg(certificates.path(file));
             }
         }
         let number = metrics.number();
-        let is_ready = move || ask(number, "GET /health HTTP/1.0\r\n\r\n").contains(r#""health":"true""#);
+        let is_ready =
+            move || ask(number, "GET /health HTTP/1.0\r\n\r\n").contains(r#""health":"true""#);
         Self {
             daemon: Daemon::new(command, &directory.path().join("log"), is_ready),
             port,
@@ -85,7 +94,11 @@ impl Etcd {
     /// What `etcdctl` prints for `words`, which spaces separate. Panics if it fails.
     pub fn control(&self, words: &str) -> String {
         let output = Command::new("etcdctl")
-            .args([&format!("--endpoints=127.0.0.1:{}", self.port), "--command-timeout=60s", "--dial-timeout=60s"])
+            .args([
+                &format!("--endpoints=127.0.0.1:{}", self.port),
+                "--command-timeout=60s",
+                "--dial-timeout=60s",
+            ])
             .args(words.split(' '))
             .output()
             .expect("etcdctl; scripts/test installs it");
@@ -94,7 +107,8 @@ impl Etcd {
     }
 
     fn leads(&self) -> bool {
-        ask(self.metrics.number(), "GET /metrics HTTP/1.0\r\n\r\n").contains("\netcd_server_is_leader 1")
+        ask(self.metrics.number(), "GET /metrics HTTP/1.0\r\n\r\n")
+            .contains("\netcd_server_is_leader 1")
     }
 }
 
@@ -121,7 +135,10 @@ impl EtcdCluster {
 
     /// The store's URL, with every member.
     pub fn url(&self) -> String {
-        let hosts = self.members.each_ref().map(|member| format!("127.0.0.1:{}", member.port));
+        let hosts = self
+            .members
+            .each_ref()
+            .map(|member| format!("127.0.0.1:{}", member.port));
         format!("etcd://{}", hosts.join(","))
     }
 

@@ -16,9 +16,10 @@ mod zookeeper;
 
 pub use certificates::Certificates;
 pub use daemon::{Daemon, wait_until};
-pub use mariadb::MariaDb;
-pub use pgbouncer::PgBouncer;
 pub use etcd::{Etcd, EtcdCluster};
+pub use mariadb::MariaDb;
+pub use nix::sys::signal::Signal;
+pub use pgbouncer::PgBouncer;
 pub use port::Port;
 pub use postgres::Postgres;
 pub use redis::Redis;

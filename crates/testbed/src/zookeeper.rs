@@ -45,7 +45,9 @@ impl ZooKeeper {
     /// Starts an ensemble, and waits for its leader.
     pub fn start_ensemble() -> [Self; 3] {
         let peers = [1, 2, 3].map(|id| (id, [Port::free(), Port::free()]));
-        let line = |(id, [quorum, election]): &(u8, [Port; 2])| format!("server.{id}=127.0.0.1:{quorum}:{election}");
+        let line = |(id, [quorum, election]): &(u8, [Port; 2])| {
+            format!("server.{id}=127.0.0.1:{quorum}:{election}")
+        };
         let settings = peers.each_ref().map(line).join("\n");
         let mut servers = peers.map(|(id, ports)| Self::prepare(&settings, id, Some(ports)));
         servers.iter_mut().for_each(|server| server.daemon.spawn());
@@ -56,14 +58,26 @@ impl ZooKeeper {
     fn prepare(settings: &str, id: u8, peers: Option<[Port; 2]>) -> Self {
         let (directory, port) = (TempDir::new().expect("a directory"), Port::free());
         let (data, file) = (directory.path(), directory.path().join("zoo.cfg"));
-        let settings = format!("{SETTINGS}\nclientPort={port}\ndataDir={}\n{settings}\n", data.display());
+        let settings = format!(
+            "{SETTINGS}\nclientPort={port}\ndataDir={}\n{settings}\n",
+            data.display()
+        );
         fs::write(&file, settings).expect("its settings");
         fs::write(data.join("myid"), id.to_string()).expect("its ID");
         let mut command = Command::new("java");
         // A quick start, and no file of counters left in /tmp.
         command
-            .args(["-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"])
-            .args(["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", CLASS_PATH])
+            .args([
+                "-Xmx256m",
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:-UsePerfData",
+            ])
+            .args([
+                "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+                "-cp",
+                CLASS_PATH,
+            ])
             .arg("org.apache.zookeeper.server.quorum.QuorumPeerMain")
             .arg(file);
         let number = port.number();

@@ -63,13 +63,18 @@ impl Connector for Etcd {
             Failure::lasting(format!("{}; check the host name", describe(error)))
         };
         let scheme = if self.tls.is_some() { "https" } else { "http" };
-        let mut member = Channel::from_shared(format!("{scheme}://{endpoint}")).map_err(|error| unusable(&error))?;
+        let mut member = Channel::from_shared(format!("{scheme}://{endpoint}"))
+            .map_err(|error| unusable(&error))?;
         if let Some(tls) = &self.tls {
             let tls = tls.clone().domain_name(&endpoint.host);
             member = member.tls_config(tls).map_err(|error| unusable(&error))?;
         }
-        let channel = member.connect().await.map_err(|error| session::broken(&error))?;
-        let mut session = Session::start(channel, self.credentials.clone(), self.root.clone()).await?;
+        let channel = member
+            .connect()
+            .await
+            .map_err(|error| session::broken(&error))?;
+        let mut session =
+            Session::start(channel, self.credentials.clone(), self.root.clone()).await?;
         // Only a member that reaches a quorum answers a read.
         session.get("").await?;
         Ok(session)
@@ -105,7 +110,11 @@ impl Records for Session {
             // UTF-8 has no 0xFF.
             *last += 1;
         }
-        let mut range = Range { key, range_end, limit: PAGE };
+        let mut range = Range {
+            key,
+            range_end,
+            limit: PAGE,
+        };
         let mut records = Vec::new();
         // Each page is as new as the list's start, so they need no common revision.
         while records.len() <= MAX_LISTED {

@@ -22,7 +22,11 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) async fn start(channel: Channel, credentials: Option<Authenticate>, root: String) -> Answer<Self> {
+    pub(super) async fn start(
+        channel: Channel,
+        credentials: Option<Authenticate>,
+        root: String,
+    ) -> Answer<Self> {
         let mut session = Self {
             grpc: Grpc::new(channel).max_decoding_message_size(MAX_REPLY_BYTES),
             credentials,
@@ -70,9 +74,15 @@ impl Session {
         if let Some(token) = &self.token {
             metadata.insert("token", token.clone());
         }
-        self.grpc.ready().await.map_err(|error| Status::unavailable(describe(&error)))?;
+        self.grpc
+            .ready()
+            .await
+            .map_err(|error| Status::unavailable(describe(&error)))?;
         let path = PathAndQuery::from_static(C::PATH);
-        let reply = self.grpc.unary(request, path, ProstCodec::default()).await?;
+        let reply = self
+            .grpc
+            .unary(request, path, ProstCodec::default())
+            .await?;
         Ok(reply.into_inner())
     }
 
@@ -101,7 +111,11 @@ impl Session {
 
 /// Tokens expire, and lapse when a member restarts or users and roles change.
 fn needs_new_token(status: &Status) -> bool {
-    let signs = ["invalid auth token", "revision of auth store is old", "user name is empty"];
+    let signs = [
+        "invalid auth token",
+        "revision of auth store is old",
+        "user name is empty",
+    ];
     signs.iter().any(|sign| status.message().contains(sign))
 }
 
@@ -110,9 +124,14 @@ pub(super) fn broken(error: &(dyn std::error::Error + 'static)) -> Failure {
     let text = describe(error);
     let remedy = if text.contains("invalid peer certificate") {
         "check the host name, and name the server's authority with tls_ca"
-    } else if ["BadCertificate", "CertificateRequired", "CertificateExpired", "UnknownCA"]
-        .iter()
-        .any(|alert| text.contains(alert))
+    } else if [
+        "BadCertificate",
+        "CertificateRequired",
+        "CertificateExpired",
+        "UnknownCA",
+    ]
+    .iter()
+    .any(|alert| text.contains(alert))
     {
         "give a client certificate that the server trusts, with tls_cert and tls_key"
     } else {

@@ -96,7 +96,10 @@ impl Txn {
                 value: expected.map(str::to_owned),
             }],
             success: vec![Operation {
-                request_put: Some(Put { key, value: new.to_owned() }),
+                request_put: Some(Put {
+                    key,
+                    value: new.to_owned(),
+                }),
             }],
         }
     }

@@ -22,7 +22,9 @@ pub(super) async fn after_a_write(server: &Endpoint) -> Durability {
         syncs = count_syncs(server).await;
     }
     match syncs {
-        Some(0) => Durability::Volatile(format!("{server} does not sync its log; set forceSync=yes")),
+        Some(0) => {
+            Durability::Volatile(format!("{server} does not sync its log; set forceSync=yes"))
+        }
         Some(_) => Durability::Durable(format!("{server} syncs its log (forceSync=yes)")),
         None => Durability::Unknown(format!(
             "{server} does not show whether forceSync is on; that needs a voting server with mntr in 4lw.commands.whitelist"
@@ -35,10 +37,17 @@ async fn count_syncs(server: &Endpoint) -> Option<u64> {
     let ask = async {
         let mut stream = TcpStream::connect((server.host.as_str(), server.port)).await?;
         stream.write_all(b"mntr").await?;
-        stream.take(MAX_REPORT_BYTES).read_to_string(&mut report).await
+        stream
+            .take(MAX_REPORT_BYTES)
+            .read_to_string(&mut report)
+            .await
     };
     timeout(REPORT_WAIT, ask).await.ok()?.ok()?;
-    let metric = |name| report.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('\t'));
+    let metric = |name| {
+        report
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix('\t'))
+    };
     // No write waits for an observer's disk.
     metric("zk_server_state").filter(|state| *state != "observer")?;
     metric("zk_cnt_fsynctime")?.parse().ok()

@@ -21,7 +21,9 @@ const DEFAULT_PORT: u16 = 2181;
 const SESSION_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(crate) fn open(address: Address) -> Result<Arc<dyn Store>> {
-    let has_file = ["tls_ca", "tls_cert", "tls_key"].iter().any(|key| address.parameter(key).is_some());
+    let has_file = ["tls_ca", "tls_cert", "tls_key"]
+        .iter()
+        .any(|key| address.parameter(key).is_some());
     if has_file || address.parameter("tls").is_some_and(|tls| tls != "false") {
         return Err(address.invalid(
             "the ZooKeeper store has no TLS; remove the tls parameters, and connect through a TLS tunnel on this host",
@@ -31,18 +33,32 @@ pub(crate) fn open(address: Address) -> Result<Arc<dyn Store>> {
     let digest = match (&address.user, &address.password) {
         (Some(user), Some(password)) if !user.contains(':') => Some(format!("{user}:{password}")),
         (None, None) => None,
-        _ => return Err(address.invalid("a user (with no `:`) and a password go together; write USER:PASSWORD@")),
+        _ => {
+            return Err(address
+                .invalid("a user (with no `:`) and a password go together; write USER:PASSWORD@"));
+        }
     };
     let is_name = |name: &str| {
-        let is_refused = |c: char| c.is_control() || matches!(c, '\u{E000}'..='\u{F8FF}' | '\u{FFF0}'..);
+        let is_refused =
+            |c: char| c.is_control() || matches!(c, '\u{E000}'..='\u{F8FF}' | '\u{FFF0}'..);
         !matches!(name, "" | "." | "..") && !name.contains(is_refused)
     };
     let root = match address.path.trim_end_matches('/') {
         "" => format!("/nivid-{}", address.namespace),
-        chroot if chroot.split('/').all(is_name) => format!("/{chroot}/nivid-{}", address.namespace),
-        _ => return Err(address.invalid("the path is not valid in ZooKeeper; write one like /apps/ids")),
+        chroot if chroot.split('/').all(is_name) => {
+            format!("/{chroot}/nivid-{}", address.namespace)
+        }
+        _ => {
+            return Err(
+                address.invalid("the path is not valid in ZooKeeper; write one like /apps/ids")
+            );
+        }
     };
-    Ok(remote::store(address, DEFAULT_PORT, ZooKeeper { digest, root }))
+    Ok(remote::store(
+        address,
+        DEFAULT_PORT,
+        ZooKeeper { digest, root },
+    ))
 }
 
 struct ZooKeeper {
@@ -56,9 +72,14 @@ impl Connector for ZooKeeper {
 
     /// A server grants a session only while it is part of a quorum.
     async fn connect(&self, endpoint: &Endpoint) -> Answer<Session> {
-        let connector = Client::connector().with_fail_eagerly().with_session_timeout(SESSION_TIMEOUT);
+        let connector = Client::connector()
+            .with_fail_eagerly()
+            .with_session_timeout(SESSION_TIMEOUT);
         let (connector, acls) = match &self.digest {
-            Some(digest) => (connector.with_auth("digest", digest.as_bytes()), Acls::creator_all()),
+            Some(digest) => (
+                connector.with_auth("digest", digest.as_bytes()),
+                Acls::creator_all(),
+            ),
             None => (connector, Acls::anyone_all()),
         };
         let connected = connector.connect(&endpoint.to_string()).await;
@@ -78,7 +99,9 @@ fn explain(error: &Error, root: &str) -> Failure {
         Error::NoAuth => &format!(
             "check the user and password, and that the user may read, write and create in {root}, or create it"
         ),
-        Error::AuthFailed | Error::InvalidAcl => "check that the server accepts digest passwords, and that the URL has one",
+        Error::AuthFailed | Error::InvalidAcl => {
+            "check that the server accepts digest passwords, and that the URL has one"
+        }
         Error::QuotaExceeded => &format!("raise the quota on {root} with setquota"),
         Error::BadArguments(_) | Error::NoChildrenForEphemerals => "check the host and the path",
         Error::Unimplemented => "use ZooKeeper 3.5 or later",
@@ -104,13 +127,17 @@ impl Session {
             }
             Err(Error::ConnectionLoss)
         };
-        or(request, lost).await.map_err(|error| explain(&error, &self.tree.root))
+        or(request, lost)
+            .await
+            .map_err(|error| explain(&error, &self.tree.root))
     }
 
     fn text(&self, key: &str, data: Vec<u8>) -> Answer<String> {
         String::from_utf8(data).map_err(|_| {
             let path = paths::record(&self.tree.root, key);
-            Failure::lasting(format!("{path} is not text; restore it, or use another namespace"))
+            Failure::lasting(format!(
+                "{path} is not text; restore it, or use another namespace"
+            ))
         })
     }
 }
@@ -129,7 +156,10 @@ impl Records for Session {
 
     async fn swap(&mut self, key: &str, expected: Option<&str>, new: &str) -> Answer<bool> {
         match expected {
-            Some(expected) => self.attend(self.tree.replace(key, expected.as_bytes(), new.as_bytes())).await,
+            Some(expected) => {
+                self.attend(self.tree.replace(key, expected.as_bytes(), new.as_bytes()))
+                    .await
+            }
             None => self.attend(self.tree.create(key, new.as_bytes())).await,
         }
     }

@@ -12,14 +12,20 @@ const PACKET_BYTES: usize = 0xF_FFFF;
 const _: () = assert!(MAX_LISTED / BUCKETS * (3 * MAX_KEY_BYTES + 4) < PACKET_BYTES);
 
 /// With `.` escaped, no name is `.` or `..`.
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b':').remove(b'/');
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'_')
+    .remove(b'-')
+    .remove(b':')
+    .remove(b'/');
 /// Stands for empty text, which is no name.
 const EMPTY: &str = "%";
 
 fn escape(text: &str) -> String {
     match text {
         "" => EMPTY.to_owned(),
-        _ => utf8_percent_encode(text, ESCAPED).to_string().replace('/', "~"),
+        _ => utf8_percent_encode(text, ESCAPED)
+            .to_string()
+            .replace('/', "~"),
     }
 }
 
@@ -27,7 +33,9 @@ fn escape(text: &str) -> String {
 pub(super) fn unescape(name: &str) -> String {
     match name {
         EMPTY => String::new(),
-        _ => percent_decode_str(&name.replace('~', "/")).decode_utf8_lossy().into_owned(),
+        _ => percent_decode_str(&name.replace('~', "/"))
+            .decode_utf8_lossy()
+            .into_owned(),
     }
 }
 

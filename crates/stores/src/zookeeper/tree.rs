@@ -24,7 +24,11 @@ impl Tree {
         let mut transaction = self.client.new_multi_writer();
         transaction.add_check_version(&self.root, ANY_VERSION)?;
         match transaction.commit().await {
-            Ok(_) | Err(MultiWriteError::OperationFailed { source: Error::NoNode, .. }) => Ok(()),
+            Ok(_)
+            | Err(MultiWriteError::OperationFailed {
+                source: Error::NoNode,
+                ..
+            }) => Ok(()),
             Err(error) => Err(error.into()),
         }
     }
@@ -40,14 +44,20 @@ impl Tree {
         self.catch_up().await?;
         let groups = match prefix.contains('/') {
             true => vec![paths::group(&self.root, prefix)],
-            false => self.children(std::slice::from_ref(&self.root), prefix).await?,
+            false => {
+                self.children(std::slice::from_ref(&self.root), prefix)
+                    .await?
+            }
         };
         let buckets = self.children(&groups, "").await?;
         let nodes = self.children(&buckets, prefix).await?;
         let mut records = Vec::new();
         for batch in nodes.chunks(PIPELINE) {
             // The driver sends a request when it is made, not when it is awaited.
-            let replies: Vec<_> = batch.iter().map(|path| self.client.get_data(path)).collect();
+            let replies: Vec<_> = batch
+                .iter()
+                .map(|path| self.client.get_data(path))
+                .collect();
             for (path, reply) in batch.iter().zip(replies) {
                 let name = path.rsplit('/').next().unwrap_or(path);
                 records.push((paths::unescape(name), reply.await?.0));
@@ -63,10 +73,15 @@ impl Tree {
     async fn children(&self, parents: &[String], prefix: &str) -> Result<Vec<String>, Error> {
         let mut found = Vec::new();
         for batch in parents.chunks(PIPELINE) {
-            let replies: Vec<_> = batch.iter().map(|path| self.client.list_children(path)).collect();
+            let replies: Vec<_> = batch
+                .iter()
+                .map(|path| self.client.list_children(path))
+                .collect();
             for (parent, reply) in batch.iter().zip(replies) {
                 let names = if_present(reply.await)?.unwrap_or_default();
-                let wanted = names.iter().filter(|name| paths::unescape(name).starts_with(prefix));
+                let wanted = names
+                    .iter()
+                    .filter(|name| paths::unescape(name).starts_with(prefix));
                 found.extend(wanted.map(|name| format!("{parent}/{name}")));
             }
         }
@@ -77,7 +92,9 @@ impl Tree {
         let path = paths::record(&self.root, key);
         let mut created = self.client.create(&path, new, &self.creation).await;
         if matches!(created, Err(Error::NoNode)) {
-            self.client.mkdir(&paths::bucket(&self.root, key), &self.creation).await?;
+            self.client
+                .mkdir(&paths::bucket(&self.root, key), &self.creation)
+                .await?;
             created = self.client.create(&path, new, &self.creation).await;
         }
         match created {
@@ -87,7 +104,12 @@ impl Tree {
         }
     }
 
-    pub(super) async fn replace(&self, key: &str, expected: &[u8], new: &[u8]) -> Result<bool, Error> {
+    pub(super) async fn replace(
+        &self,
+        key: &str,
+        expected: &[u8],
+        new: &[u8],
+    ) -> Result<bool, Error> {
         let path = paths::record(&self.root, key);
         // A stale match is caught by its version; only a mismatch needs a fresh read.
         let mut version = self.version_holding(&path, expected).await?;
@@ -100,7 +122,9 @@ impl Tree {
         };
         // Versions wrap round, and a write at version -1 is not compared.
         if version == -1 {
-            return Err(Error::UnexpectedError(format!("{path} has used up its versions; create it again with the same data")));
+            return Err(Error::UnexpectedError(format!(
+                "{path} has used up its versions; create it again with the same data"
+            )));
         }
         match self.client.set_data(&path, new, Some(version)).await {
             Ok(_) => Ok(true),
@@ -111,7 +135,9 @@ impl Tree {
 
     async fn version_holding(&self, path: &str, expected: &[u8]) -> Result<Option<i32>, Error> {
         let found = if_present(self.client.get_data(path).await)?;
-        Ok(found.filter(|(data, _)| data == expected).map(|(_, stat)| stat.version))
+        Ok(found
+            .filter(|(data, _)| data == expected)
+            .map(|(_, stat)| stat.version))
     }
 }
 

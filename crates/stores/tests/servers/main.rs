@@ -5,5 +5,11 @@
 #[cfg(feature = "mysql")]
 mod mysql;
 
+#[cfg(feature = "etcd")]
+mod etcd;
 #[cfg(feature = "postgres")]
 mod postgres;
+#[cfg(any(feature = "etcd", feature = "zookeeper"))]
+mod quorum;
+#[cfg(feature = "zookeeper")]
+mod zookeeper;
