@@ -16,7 +16,7 @@ const KEEPALIVE: Duration = Duration::from_secs(60);
 
 const SESSION: [&str; 3] = [
     // `init_connect` may have begun a transaction, in which no write would be committed.
-    "ROLLBACK AND NO CHAIN NO RELEASE",
+    "COMMIT AND NO CHAIN NO RELEASE",
     // The server goes on waiting for a lock after we have hung up, by default for a day or more.
     "SET NAMES utf8mb4, autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', \
      sql_select_limit = 18446744073709551615, lock_wait_timeout = 10, innodb_lock_wait_timeout = 10",
