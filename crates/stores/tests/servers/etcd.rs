@@ -48,7 +48,7 @@ fn reconnects_after_a_crash_and_after_a_wipe() {
 #[test]
 #[ignore = "needs etcd; run scripts/test"]
 fn logs_in_and_outlives_its_token() {
-    let mut etcd = Etcd::start_with(&["--bcrypt-cost=4", "--auth-token-ttl=1"], None);
+    let mut etcd = Etcd::start_with(&["--bcrypt-cost=4", "--auth-token-ttl=2"], None);
     let url = |user: &str| format!("etcd://{user}127.0.0.1:{}", etcd.port);
     let client = Client::of(&url("app:s3cret@"));
     client.put("key", None, "1");
@@ -73,7 +73,7 @@ fn logs_in_and_outlives_its_token() {
     assert_needs(elsewhere.get("key"), "readwrite /nivid/other/");
 
     // Each use prolongs a token, and expired ones are swept once a second.
-    std::thread::sleep(Duration::from_millis(2500));
+    std::thread::sleep(Duration::from_millis(3500));
     client.put("key", Some("2"), "3");
     etcd.control("--user=root:root role add another");
     client.put("key", Some("3"), "4");
