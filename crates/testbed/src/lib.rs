@@ -12,6 +12,8 @@ mod port;
 mod postgres;
 mod probe;
 mod redis;
+mod redis_cluster;
+mod redis_sentinel;
 mod zookeeper;
 
 pub use certificates::Certificates;
@@ -23,4 +25,6 @@ pub use pgbouncer::PgBouncer;
 pub use port::Port;
 pub use postgres::Postgres;
 pub use redis::Redis;
+pub use redis_cluster::RedisCluster;
+pub use redis_sentinel::RedisSentinel;
 pub use zookeeper::ZooKeeper;

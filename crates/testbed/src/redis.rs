@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::{Certificates, Daemon, Port};
+use crate::{Certificates, Daemon, Port, wait_until};
 
 const DURABLE: &[&str] = &["--appendonly", "yes", "--appendfsync", "always"];
 
@@ -87,6 +87,20 @@ impl Redis {
     /// Its URL as a store, without a password.
     pub fn url(&self) -> String {
         format!("redis://127.0.0.1:{}", self.port)
+    }
+
+    /// The addresses of `servers`, as a URL lists them.
+    pub fn hosts<'a>(servers: impl IntoIterator<Item = &'a Self>) -> String {
+        let host = |server: &Self| format!("127.0.0.1:{}", server.port);
+        Vec::from_iter(servers.into_iter().map(host)).join(",")
+    }
+
+    /// Waits until this replica has copied its primary.
+    pub fn wait_for_primary(&self) {
+        wait_until("the replica follows its primary", || {
+            self.cli(&["INFO", "replication"])
+                .contains("master_link_status:up")
+        });
     }
 
     /// Kills it, and starts it again without its data.

@@ -148,6 +148,7 @@ pub(super) fn server_trouble(error: &ServerError) -> Option<Failure> {
         "MOVED" | "ASK" => lasting("this is a Cluster, so use redis+cluster://"),
         "BUSY" | "CLUSTERDOWN" | "LOADING" | "MASTERDOWN" | "MISCONF" | "NOREPLICAS" | "OOM"
         | "READONLY" | "TRYAGAIN" => Some(Failure::passing(text)),
+        "ERR" if text.contains("max number of clients") => Some(Failure::passing(text)),
         _ => None,
     }
 }
@@ -155,8 +156,8 @@ pub(super) fn server_trouble(error: &ServerError) -> Option<Failure> {
 /// In words of our own, since the server's may quote the command.
 fn refused_login(error: &ServerError) -> Failure {
     let text = words(error);
-    if text.contains("max number of clients") {
-        Failure::passing(text)
+    if let Some(failure) = server_trouble(error) {
+        failure
     } else if text.contains("without any password") || text.contains("no password is set") {
         Failure::lasting("the server has no password; remove it from the URL")
     } else {

@@ -196,11 +196,8 @@ async fn connect_to_server(settings: &Settings, endpoint: &Endpoint) -> Answer<N
         && let Err(error) = node.ask(cmd("SELECT").arg(database)).await?
     {
         let text = words(&error);
-        return Err(match server_trouble(&error) {
-            Some(failure) => failure,
-            None if text.contains("max number of clients") => Failure::passing(text),
-            None => Failure::lasting(format!("{text}; use another database than {database}")),
-        });
+        let unknown = || Failure::lasting(format!("{text}; use another database than {database}"));
+        return Err(server_trouble(&error).unwrap_or_else(unknown));
     }
     Ok(node)
 }

@@ -11,5 +11,7 @@ mod etcd;
 mod postgres;
 #[cfg(any(feature = "etcd", feature = "zookeeper"))]
 mod quorum;
+#[cfg(feature = "redis")]
+mod redis;
 #[cfg(feature = "zookeeper")]
 mod zookeeper;
