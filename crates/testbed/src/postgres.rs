@@ -2,10 +2,11 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, chown};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 use nix::sys::signal::Signal;
 use nix::unistd::{User, geteuid};
@@ -81,7 +82,8 @@ impl Postgres {
 
     /// Runs `sql` as the superuser in the database `nivid`, and returns the rows.
     pub fn sql(&self, sql: &str) -> String {
-        run(self.psql("nivid").args(["-c", sql]))
+        let mut psql = self.client("psql");
+        run(psql.args(["-XAtq", "-v", "ON_ERROR_STOP=1", "-d", "nivid", "-c", sql]))
     }
 
     /// Crashes it, and starts it again with the database `nivid` empty.
@@ -97,7 +99,24 @@ impl Postgres {
         Self::launch(home, settings)
     }
 
+    /// `initdb` takes seconds, so its result is kept in memory for this process's other servers.
     fn initialise(home: &Home) {
+        static FILES: OnceLock<Vec<Entry>> = OnceLock::new();
+        let files = FILES.get_or_init(|| {
+            let (original, mut files) = (Home::new(), Vec::new());
+            Self::run_initdb(&original);
+            read_tree(original.path(), "data".into(), &mut files);
+            files
+        });
+        for (name, contents) in files {
+            match contents {
+                Some(contents) => home.write(name, contents),
+                None => home.create_directory(name),
+            }
+        }
+    }
+
+    fn run_initdb(home: &Home) {
         let mut initdb = home.command(program("initdb"));
         run(initdb.args([
             "-D",
@@ -108,6 +127,7 @@ impl Postgres {
             "UTF8",
             "--no-locale",
             "--no-sync",
+            "--wal-segsize=1",
         ]));
         home.write("data/pg_hba.conf", ACCESS);
         // An unoptimised client spends a tenth of a second on each SCRAM login.
@@ -163,12 +183,6 @@ impl Postgres {
         command
     }
 
-    fn psql(&self, database: &str) -> Command {
-        let mut command = self.client("psql");
-        command.args(["-XAtq", "-v", "ON_ERROR_STOP=1", "-d", database]);
-        command
-    }
-
     /// Only a running server can remove its System V memory segment.
     fn shut_down(&mut self) {
         self.daemon.signal(Signal::SIGCONT);
@@ -215,7 +229,7 @@ impl Home {
         self.directory.path()
     }
 
-    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+    pub(crate) fn write(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
         let path = self.path().join(name);
         fs::write(&path, contents).expect("a file");
         fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).expect("permissions");
@@ -234,10 +248,37 @@ impl Home {
         command
     }
 
+    fn create_directory(&self, name: &Path) {
+        let path = self.path().join(name);
+        fs::DirBuilder::new()
+            .mode(0o700)
+            .create(&path)
+            .expect("a directory");
+        self.hand_over(&path);
+    }
+
     fn hand_over(&self, path: &Path) {
         if let Some((user, group)) = self.stand_in {
             chown(path, Some(user), Some(group)).expect("a new owner");
         }
+    }
+}
+
+/// A relative path, with its contents unless it is a directory.
+type Entry = (PathBuf, Option<Vec<u8>>);
+
+fn read_tree(root: &Path, name: PathBuf, entries: &mut Vec<Entry>) {
+    let path = root.join(&name);
+    if !path.is_dir() {
+        return entries.push((name, Some(fs::read(path).expect("a file"))));
+    }
+    entries.push((name.clone(), None));
+    for entry in fs::read_dir(path).expect("a directory") {
+        read_tree(
+            root,
+            name.join(entry.expect("an entry").file_name()),
+            entries,
+        );
     }
 }
 
