@@ -7,7 +7,8 @@ use nivid_service::{Overrides, Settings};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Global {
-    /// Where reservations are kept: a directory, or file:DIR [env: NIVID_STORE]
+    /// Where reservations are kept: a directory, file:DIR, or a server's URL such as
+    /// postgres://app@db/app [env: NIVID_STORE]
     #[arg(long, global = true, value_name = "STORE")]
     pub(crate) store: Option<String>,
 

@@ -1,12 +1,11 @@
-//! From a store's text to the store.
-//!
-//! The text may hold a password, so no error quotes more of it than its scheme.
+//! The store that the settings name, or the default one.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fmt};
 
-use nivid::{Error, FileStore, Result, Store};
+use nivid::{Error, Result, Store};
+use nivid_stores::Location;
 
 use crate::settings::variable;
 
@@ -15,24 +14,15 @@ const HOW_TO_NAME: &str = "name a store with --store, NIVID_STORE, or `store` in
 /// Which store to use.
 #[derive(Clone)]
 pub struct StoreAddress {
-    directory: PathBuf,
+    location: Location,
     is_default: bool,
 }
 
 impl StoreAddress {
-    /// Reads a directory or `file:DIR`. A relative directory starts from `base`.
+    /// Reads a directory, `file:DIR` or a server's URL. A relative directory starts from `base`.
     pub fn parse(text: &str, base: &Path) -> Result<Self> {
-        let text = text.trim();
-        let (place, namespace) = match text.split_once("?namespace=") {
-            Some((place, namespace)) => (place, Some(namespace)),
-            None => (text, None),
-        };
-        let mut directory = resolve(directory_in(place)?, base)?;
-        if let Some(namespace) = namespace {
-            directory.push(namespace_directory(namespace)?);
-        }
         Ok(Self {
-            directory,
+            location: Location::parse(text, base)?,
             is_default: false,
         })
     }
@@ -50,34 +40,37 @@ impl StoreAddress {
                 ))
             })?;
         Ok(Self {
-            directory: state.join("nivid"),
+            location: state.join("nivid").into(),
             is_default: true,
         })
     }
 
     /// Opens the store, and creates it if it is new.
     pub fn open(&self) -> Result<Arc<dyn Store>> {
-        let is_new_default = self.is_default && !self.directory.exists();
-        let store = FileStore::open(&self.directory)?;
-        let directory = self.directory.display();
-        if self.is_default && variable("KUBERNETES_SERVICE_HOST").is_some() {
+        let Some(directory) = self.location.directory().filter(|_| self.is_default) else {
+            return self.location.open();
+        };
+        let is_new = !directory.exists();
+        let store = self.location.open()?;
+        let directory = directory.display();
+        if variable("KUBERNETES_SERVICE_HOST").is_some() {
             tracing::warn!(
                 "under Kubernetes every pod has its own default store ({directory}), \
                  so pods can issue the same IDs; {HOW_TO_NAME}"
             );
-        } else if is_new_default {
+        } else if is_new {
             tracing::warn!(
                 "created the default store, {directory}. It makes IDs unique on this host only, \
                  and for this user; to share one, {HOW_TO_NAME}"
             );
         }
-        Ok(Arc::new(store))
+        Ok(store)
     }
 
-    /// Opens the store, unless that would create it.
+    /// Opens the store, unless that would create its directory.
     pub fn open_existing(&self) -> Result<Option<Arc<dyn Store>>> {
-        match self.directory.try_exists() {
-            Ok(false) => Ok(None),
+        match self.location.directory().map(Path::try_exists) {
+            Some(Ok(false)) => Ok(None),
             _ => self.open().map(Some),
         }
     }
@@ -86,68 +79,6 @@ impl StoreAddress {
 /// Without secrets.
 impl fmt::Display for StoreAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "file:{}", self.directory.display())
-    }
-}
-
-/// Refuses what looks like a database's address: as a directory it would be shared with no one.
-fn directory_in(text: &str) -> Result<&str> {
-    let directory = if let Some(rest) = text.strip_prefix("file://") {
-        if !rest.starts_with('/') {
-            return Err(Error::invalid(
-                "file:// must be followed by an absolute path; write file:DIR or file:///DIR",
-            ));
-        }
-        rest
-    } else if let Some(rest) = text.strip_prefix("file:") {
-        rest
-    } else if let Some((scheme, _)) = text.split_once("://")
-        && scheme
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'+')
-    {
-        return Err(Error::invalid(format!(
-            "{scheme}:// is not a known kind of store; give a directory or file:DIR"
-        )));
-    } else if looks_like_an_address(text) {
-        return Err(Error::invalid(
-            "this looks like a server's address, not a directory; \
-             if it is a directory, write file:DIR",
-        ));
-    } else {
-        text
-    };
-    if directory.is_empty() {
-        return Err(Error::invalid(
-            "the store is empty; give a directory or file:DIR",
-        ));
-    }
-    Ok(directory)
-}
-
-fn looks_like_an_address(text: &str) -> bool {
-    let first = text.split(['/', '\\']).next().unwrap_or(text);
-    let is_drive = cfg!(windows) && first.len() == 2;
-    (first.contains([':', '=', '@']) && !is_drive) || text.contains("://") || text.contains('?')
-}
-
-/// No shell expands the `~` in a settings file, or in `--store=~/ids`.
-fn resolve(directory: &str, base: &Path) -> Result<PathBuf> {
-    match Path::new(directory).strip_prefix("~") {
-        Ok(rest) => env::home_dir().map(|home| home.join(rest)).ok_or_else(|| {
-            Error::invalid("there is no home directory for `~`; give the whole path")
-        }),
-        Err(_) => Ok(base.join(directory)),
-    }
-}
-
-fn namespace_directory(namespace: &str) -> Result<String> {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
-    if (1..=64).contains(&namespace.len()) && namespace.bytes().all(is_plain) {
-        Ok(format!("namespace-{namespace}"))
-    } else {
-        Err(Error::invalid(
-            "a namespace is 1 to 64 letters, digits, `-` and `_`",
-        ))
+        self.location.fmt(f)
     }
 }

@@ -14,6 +14,7 @@
 mod address;
 #[cfg(feature = "etcd")]
 mod etcd;
+mod location;
 #[cfg(feature = "mysql")]
 mod mysql;
 #[cfg(feature = "postgres")]
@@ -29,19 +30,26 @@ mod tls;
 #[cfg(feature = "zookeeper")]
 mod zookeeper;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use address::Address;
+pub use location::Location;
 use nivid::{Error, Result, Store};
 
 #[cfg(feature = "redis")]
 #[doc(hidden)]
 pub use crate::redis::RedisClient;
 
-/// The store that `url` names. It connects when it is first used, so this never waits.
+/// The store that `url` names: a server's URL, a directory or `file:DIR`. A server is connected to
+/// when it is first used, so this never waits for one.
 ///
 /// No error, and no [`location`](Store::location), shows the password.
 pub fn open(url: &str) -> Result<Arc<dyn Store>> {
+    Location::parse(url, Path::new(""))?.open()
+}
+
+fn open_server(url: &str) -> Result<Arc<dyn Store>> {
     let address = Address::parse(url)?;
     match address.scheme.as_str() {
         // One arm for each backend.

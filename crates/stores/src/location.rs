@@ -1,0 +1,138 @@
+//! From a store's text to the store: a directory, or a server's URL.
+//!
+//! The text may hold a password, so no error here quotes it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, fmt};
+
+use nivid::{Error, FileStore, Result, Store};
+
+/// Which store to use, for a program that reads its settings before it knows that it needs one.
+/// It prints without secrets, and its clones share their connections.
+#[derive(Clone)]
+pub struct Location(Place);
+
+#[derive(Clone)]
+enum Place {
+    Directory(PathBuf),
+    Server(Arc<dyn Store>),
+}
+
+impl Location {
+    /// Reads what [`open`](crate::open) takes, without creating anything or connecting. A relative
+    /// directory starts from `base`.
+    pub fn parse(text: &str, base: &Path) -> Result<Self> {
+        let text = text.trim();
+        if is_server_url(text) {
+            return crate::open_server(text).map(|store| Self(Place::Server(store)));
+        }
+        let (place, namespace) = match text.split_once("?namespace=") {
+            Some((place, namespace)) => (place, Some(namespace)),
+            None => (text, None),
+        };
+        let mut directory = resolve(directory_in(place)?, base)?;
+        if let Some(namespace) = namespace {
+            directory.push(namespace_directory(namespace)?);
+        }
+        Ok(directory.into())
+    }
+
+    /// The directory of a file store.
+    pub fn directory(&self) -> Option<&Path> {
+        match &self.0 {
+            Place::Directory(directory) => Some(directory),
+            Place::Server(_) => None,
+        }
+    }
+
+    /// The store. A directory is created if it is new.
+    pub fn open(&self) -> Result<Arc<dyn Store>> {
+        match &self.0 {
+            Place::Directory(directory) => Ok(Arc::new(FileStore::open(directory)?)),
+            Place::Server(store) => Ok(Arc::clone(store)),
+        }
+    }
+}
+
+/// The file store in that directory.
+impl From<PathBuf> for Location {
+    fn from(directory: PathBuf) -> Self {
+        Self(Place::Directory(directory))
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Place::Directory(directory) => write!(f, "file:{}", directory.display()),
+            Place::Server(store) => f.write_str(&store.location()),
+        }
+    }
+}
+
+impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+fn is_server_url(text: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'+';
+    text.split_once("://")
+        .is_some_and(|(scheme, _)| scheme != "file" && scheme.bytes().all(is_plain))
+}
+
+/// Refuses what looks like a database's address: as a directory it would be shared with no one.
+fn directory_in(text: &str) -> Result<&str> {
+    let directory = if let Some(rest) = text.strip_prefix("file://") {
+        if !rest.starts_with('/') {
+            return Err(Error::invalid(
+                "file:// must be followed by an absolute path; write file:DIR or file:///DIR",
+            ));
+        }
+        rest
+    } else if let Some(rest) = text.strip_prefix("file:") {
+        rest
+    } else if looks_like_an_address(text) {
+        return Err(Error::invalid(
+            "this looks like a server's address, not a directory; start it with its kind, such as \
+             postgres://, or if it is a directory, write file:DIR",
+        ));
+    } else {
+        text
+    };
+    if directory.is_empty() {
+        return Err(Error::invalid(
+            "the store is empty; give a directory, file:DIR or a server's URL",
+        ));
+    }
+    Ok(directory)
+}
+
+fn looks_like_an_address(text: &str) -> bool {
+    let first = text.split(['/', '\\']).next().unwrap_or(text);
+    let is_drive = cfg!(windows) && first.len() == 2;
+    (first.contains([':', '=', '@']) && !is_drive) || text.contains("://") || text.contains('?')
+}
+
+/// No shell expands the `~` in a settings file, or in `--store=~/ids`.
+fn resolve(directory: &str, base: &Path) -> Result<PathBuf> {
+    match Path::new(directory).strip_prefix("~") {
+        Ok(rest) => env::home_dir().map(|home| home.join(rest)).ok_or_else(|| {
+            Error::invalid("there is no home directory for `~`; give the whole path")
+        }),
+        Err(_) => Ok(base.join(directory)),
+    }
+}
+
+fn namespace_directory(namespace: &str) -> Result<String> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+    if (1..=64).contains(&namespace.len()) && namespace.bytes().all(is_plain) {
+        Ok(format!("namespace-{namespace}"))
+    } else {
+        Err(Error::invalid(
+            "a namespace is 1 to 64 letters, digits, `-` and `_`",
+        ))
+    }
+}
