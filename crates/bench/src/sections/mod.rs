@@ -7,6 +7,7 @@ mod fill;
 mod flat_out;
 mod idle;
 mod restart;
+mod stores;
 mod uuids;
 
 use anyhow::Result;
@@ -20,6 +21,7 @@ pub const SECTIONS: &[Section] = &[
     cli::SECTION,
     restart::SECTION,
     counts::SECTION,
+    stores::SECTION,
     fill::SECTION,
     uuids::SECTION,
     calls::SECTION,

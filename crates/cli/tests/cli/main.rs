@@ -12,6 +12,8 @@ mod settings;
 mod status;
 mod storeless;
 #[cfg(unix)]
+mod stores;
+#[cfg(unix)]
 mod transcripts;
 mod usage;
 mod uuids;

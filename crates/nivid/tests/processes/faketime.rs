@@ -1,11 +1,12 @@
-//! A wall clock for workers that a test can step, by way of libfaketime.
+//! A wall clock for workers that a test can step, by way of libfaketime. The fault test of
+//! `crates/stores` includes this file too.
 
+use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use tempfile::TempDir;
-
-use crate::worker::Worker;
 
 const LIBRARY: &str = "faketime/libfaketimeMT.so.1";
 
@@ -19,7 +20,7 @@ impl FakeClock {
     }
 
     /// Puts the clock this many seconds from the real one, also for workers that are running.
-    pub(crate) fn set_offset(&self, seconds: i64) {
+    pub(crate) fn set_offset(&self, seconds: impl Display) {
         self.set(&format!("{seconds:+}"));
     }
 
@@ -34,14 +35,12 @@ impl FakeClock {
         fs::rename(draft, self.0.path().join("offset")).unwrap();
     }
 
-    pub(crate) fn worker(&self, store: &Path) -> Worker {
-        Worker::start_with(store, |command| {
-            command
-                .env("LD_PRELOAD", library())
-                .env("FAKETIME_DONT_FAKE_MONOTONIC", "1")
-                .env("FAKETIME_NO_CACHE", "1")
-                .env("FAKETIME_TIMESTAMP_FILE", self.0.path().join("offset"));
-        })
+    pub(crate) fn apply(&self, command: &mut Command) {
+        command
+            .env("LD_PRELOAD", library())
+            .env("FAKETIME_DONT_FAKE_MONOTONIC", "1")
+            .env("FAKETIME_NO_CACHE", "1")
+            .env("FAKETIME_TIMESTAMP_FILE", self.0.path().join("offset"));
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::mpsc::{Receiver, sync_channel};
 
 use nivid::FileStore;
 
+use crate::faketime::FakeClock;
 use crate::subject::{self, KINDS};
 use crate::support::child::{given_directory, rerun, signal};
 use crate::support::{PATIENCE, assert_rising};
@@ -148,6 +149,12 @@ impl Worker {
         );
         self.signal(libc::SIGKILL);
         self.replies.iter().flat_map(Result::unwrap).collect()
+    }
+}
+
+impl FakeClock {
+    pub(crate) fn worker(&self, store: &Path) -> Worker {
+        Worker::start_with(store, |command| self.apply(command))
     }
 }
 
