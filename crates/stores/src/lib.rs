@@ -9,8 +9,10 @@
 //! Each backend is a feature, and all are on by default: `postgres`, `mysql`, `redis`, `etcd` and
 //! `zookeeper`. Their drivers run on one private thread, so callers need no async runtime.
 
-#![allow(dead_code)]
-
+#[cfg_attr(
+    not(feature = "default"),
+    allow(dead_code, reason = "some backends need less of it")
+)]
 mod address;
 #[cfg(feature = "etcd")]
 mod etcd;
@@ -26,6 +28,10 @@ mod remote;
 #[cfg(feature = "remote")]
 mod runtime;
 #[cfg(feature = "tls")]
+#[cfg_attr(
+    not(feature = "default"),
+    allow(dead_code, reason = "some backends need less of it")
+)]
 mod tls;
 #[cfg(feature = "zookeeper")]
 mod zookeeper;
