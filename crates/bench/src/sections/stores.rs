@@ -21,7 +21,7 @@ pub const SECTION: Section = Section {
     child: Some(open_counters),
 };
 
-/// So short that a race has a renewal in it, and so long that one fits in what is left.
+/// Each race is long enough for a renewal to fall due, and ends before the range does.
 const LEASE: Duration = Duration::from_secs(10);
 const COUNTERS: usize = 1_000;
 const ORDERS: [&str; 2] = ["in turn", "at once"];
