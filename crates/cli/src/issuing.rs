@@ -2,7 +2,7 @@
 
 use nivid::layout::Role;
 use nivid::{Encoding, Error, Result};
-use nivid_service::GeneratorSettings;
+use nivid_service::{GeneratorSettings, Kind};
 
 use crate::global::Global;
 
@@ -24,6 +24,8 @@ pub(crate) fn needs_key(generator: &GeneratorSettings) -> bool {
 pub(crate) fn check_key(generator: &GeneratorSettings, key: Option<&str>) -> Result<()> {
     let name = generator.name();
     let problem = match (needs_key(generator), key) {
+        // As in the script's contract, no key means shard 0.
+        (true, None) if matches!(generator.kind(), Kind::RedisScript(_)) => return Ok(()),
         (true, None) => format!("{name} has a shard field; say what chooses the shard with --key"),
         (true, Some("")) => "--key is empty; give what chooses the shard".to_owned(),
         (false, Some(_)) => format!("{name} has no shard field; leave out --key"),

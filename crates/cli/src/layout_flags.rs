@@ -111,6 +111,10 @@ impl From<&GeneratorSettings> for Format {
                 generator: Some(name),
                 constants: snowflake.fields().to_vec(),
             }),
+            Kind::RedisScript(script) => Self::Bits(Chosen {
+                generator: Some(name),
+                ..script.layout().clone().into()
+            }),
             Kind::Counter(_) => Self::Counter(name),
             Kind::Serial(serial) => Self::Serial(Box::new(serial.template().clone()), name),
             Kind::Standard(kind) => Self::Standard(*kind, Some(name)),

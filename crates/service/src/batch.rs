@@ -15,7 +15,7 @@ pub struct Batch {
 /// What a [`Batch`] holds.
 #[derive(Clone, Copy, Debug)]
 pub enum Ids<'a> {
-    /// Of a Snowflake or a counter.
+    /// Of a Snowflake, a counter or the Redis script.
     Integers(&'a [Id]),
     /// Of any other kind. A serial may have any printable character, quotes included.
     Texts(&'a [String]),

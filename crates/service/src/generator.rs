@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use nivid::{Counter, Error, Node, Result, Serial, Snowflake, StandardKind, Store};
+use nivid_interop::{CheckedSerial, RedisScript};
 
 use crate::{Batch, GeneratorSettings, Kind};
 
@@ -16,6 +17,10 @@ pub enum Generator {
     Counter(Counter),
     /// See [`Serial`].
     Serial(Serial),
+    /// A serial with a `redis_set`.
+    CheckedSerial(CheckedSerial),
+    /// See [`RedisScript`].
+    RedisScript(RedisScript),
     /// A UUID, ULID or ObjectId, which has nothing to open.
     Standard(StandardKind),
 }
@@ -39,7 +44,15 @@ impl Generator {
                 )));
             }
             (Kind::Counter(counter), None) => Self::Counter(counter.builder().open(store()?)?),
-            (Kind::Serial(serial), None) => Self::Serial(serial.builder().open(store()?)?),
+            (Kind::Serial(serial), None) => {
+                let set = serial.redis_set()?;
+                let serial = serial.builder().open(store()?)?;
+                match set {
+                    Some(set) => Self::CheckedSerial(set.wrap(serial)?),
+                    None => Self::Serial(serial),
+                }
+            }
+            (Kind::RedisScript(script), None) => Self::RedisScript(script.open()?),
             (Kind::Standard(kind), None) => Self::Standard(*kind),
         })
     }
@@ -53,11 +66,13 @@ impl Generator {
             (Self::Snowflake(snowflake), Some(key)) => snowflake
                 .with_key(key)
                 .and_then(|keyed| keyed.fill(batch.integer_slots(count))),
+            (Self::RedisScript(script), key) => script.fill(key, batch.integer_slots(count)),
             (_, Some(_)) => Err(Error::invalid(
-                "only a snowflake with a shard field takes a key; leave it out",
+                "only a generator with a shard field takes a key; leave it out",
             )),
             (Self::Counter(counter), None) => counter.fill(batch.integer_slots(count)),
             (Self::Serial(serial), None) => serial.fill(batch.text_slots(count)),
+            (Self::CheckedSerial(serial), None) => serial.fill(batch.text_slots(count)),
             (Self::Standard(kind), None) => fill_standard(*kind, batch.text_slots(count)),
         };
         filled.inspect_err(|error| batch.truncate(error.filled()))
@@ -69,7 +84,8 @@ impl Generator {
             Self::Snowflake(snowflake) => snowflake.close(),
             Self::Counter(counter) => counter.close(),
             Self::Serial(serial) => serial.close(),
-            Self::Standard(_) => Ok(()),
+            Self::CheckedSerial(checked) => checked.serial().close(),
+            Self::RedisScript(_) | Self::Standard(_) => Ok(()),
         }
     }
 }

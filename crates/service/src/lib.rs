@@ -11,10 +11,11 @@ mod store;
 pub use batch::{Batch, Ids};
 pub use generator::Generator;
 pub use settings::{
-    CounterSettings, GeneratorSettings, Kind, Overrides, SerialSettings, Settings,
-    SnowflakeSettings,
+    CounterSettings, GeneratorSettings, Kind, Overrides, RedisScriptSettings, SerialSettings,
+    Settings, SnowflakeSettings,
 };
 pub use status::{
-    CountReport, GeneratorReport, Headroom, HolderReport, PoolReport, Status, StoreReport,
+    CountReport, GeneratorReport, Headroom, HolderReport, PoolReport, ScriptReport, ServerReport,
+    Status, StoreReport,
 };
 pub use store::StoreAddress;

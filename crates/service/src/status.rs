@@ -10,7 +10,7 @@ use nivid::time::format_time;
 use nivid::{ErrorKind, Id, MemoryStore, Result, Store, Template};
 use serde::Serialize;
 
-use crate::{GeneratorSettings, Kind, Settings};
+use crate::{GeneratorSettings, Kind, RedisScriptSettings, Settings};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -49,7 +49,7 @@ pub struct GeneratorReport {
     pub name: String,
     /// Its kind, as the settings spell it.
     pub kind: &'static str,
-    /// How much it has left; `None` for a kind that needs no store.
+    /// How much it has left; `None` for a UUID, ULID or ObjectId.
     #[serde(flatten)]
     pub headroom: Option<Headroom>,
     /// Who holds a node ID of its pool, or its latest block.
@@ -64,6 +64,8 @@ pub enum Headroom {
     Pool(PoolReport),
     /// Of a counter, or of a serial's present period.
     Count(CountReport),
+    /// Of IDs made inside Redis.
+    Script(ScriptReport),
 }
 
 /// A Snowflake's node IDs and time.
@@ -99,6 +101,32 @@ pub struct CountReport {
     pub remaining: u64,
     /// How many numbers there are in all.
     pub capacity: u64,
+}
+
+/// The servers that make a tag's IDs inside Redis.
+#[derive(Debug, Serialize)]
+pub struct ScriptReport {
+    /// What the IDs are unique within.
+    pub tag: String,
+    /// How many servers can share the sequence.
+    pub stride: u64,
+    /// When the layout runs out.
+    pub end: String,
+    /// The servers in the settings.
+    pub servers: Vec<ServerReport>,
+}
+
+/// A Redis server that runs the script.
+#[derive(Debug, Serialize)]
+pub struct ServerReport {
+    /// Where it is, without secrets.
+    pub location: String,
+    /// Its offset in the settings.
+    pub offset: u64,
+    /// Whether it answered, and has stored no other stride or offset.
+    pub usable: bool,
+    /// How far this host's clock is ahead of the server's, if it answered.
+    pub skew_ms: Option<i64>,
 }
 
 /// A process with a reservation.
@@ -210,7 +238,19 @@ fn report(
             (Some(headroom), pool.holders, pool.findings)
         }
         Kind::Counter(counter) => of_count(counter.builder().admin(store)?.status()?),
-        Kind::Serial(serial) => of_count(serial.builder().admin(store)?.status()?),
+        Kind::Serial(serial) => {
+            let mut count = serial.builder().admin(store)?.status()?;
+            let set = serial.redis_set();
+            let probed = set.and_then(|set| set.map_or(Ok(()), |set| set.probe(serial.template())));
+            count
+                .findings
+                .extend(probed.err().map(|error| error.to_string()));
+            of_count(count)
+        }
+        Kind::RedisScript(script) => {
+            let (report, findings) = ScriptReport::read(script)?;
+            (Some(Headroom::Script(report)), Vec::new(), findings)
+        }
         Kind::Standard(_) => Default::default(),
     };
     let report = GeneratorReport {
@@ -220,6 +260,28 @@ fn report(
         holders: holders.into_iter().map(Into::into).collect(),
     };
     Ok((report, findings))
+}
+
+impl ScriptReport {
+    fn read(settings: &RedisScriptSettings) -> Result<(Self, Vec<String>)> {
+        let (mut servers, mut findings) = (Vec::new(), Vec::new());
+        for server in settings.open()?.status() {
+            findings.extend(server.trouble.as_ref().map(ToString::to_string));
+            servers.push(ServerReport {
+                location: server.location,
+                offset: server.offset,
+                usable: server.trouble.is_none(),
+                skew_ms: server.skew_ms,
+            });
+        }
+        let report = Self {
+            tag: settings.tag().to_owned(),
+            stride: settings.stride(),
+            end: format_time(settings.layout().end_unix_ms()),
+            servers,
+        };
+        Ok((report, findings))
+    }
 }
 
 impl CountReport {

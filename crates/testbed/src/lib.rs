@@ -6,6 +6,7 @@
 mod certificates;
 mod daemon;
 mod etcd;
+mod fake_clock;
 mod mariadb;
 mod pgbouncer;
 mod port;
@@ -20,6 +21,7 @@ mod zookeeper;
 pub use certificates::Certificates;
 pub use daemon::{Daemon, wait_until};
 pub use etcd::{Etcd, EtcdCluster};
+pub use fake_clock::FakeClock;
 pub use mariadb::MariaDb;
 pub use nix::sys::signal::Signal;
 pub use pgbouncer::PgBouncer;

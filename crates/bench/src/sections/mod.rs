@@ -6,6 +6,7 @@ mod counts;
 mod fill;
 mod flat_out;
 mod idle;
+mod redis_script;
 mod restart;
 mod stores;
 mod uuids;
@@ -22,6 +23,7 @@ pub const SECTIONS: &[Section] = &[
     restart::SECTION,
     counts::SECTION,
     stores::SECTION,
+    redis_script::SECTION,
     fill::SECTION,
     uuids::SECTION,
     calls::SECTION,

@@ -67,7 +67,7 @@ impl Args {
                 .admin(store)?
                 .forget_definition()
                 .map(|()| true),
-            Kind::Standard(_) => Ok(false),
+            Kind::RedisScript(_) | Kind::Standard(_) => Ok(false),
         }?;
         let message = if forgotten {
             format!("Forgot {subject}: {risk}.")
@@ -88,7 +88,9 @@ impl Args {
         let name = &self.name;
         let definition = |risk| Ok((format!("the definition of {name}"), risk));
         match (generator.kind(), self.node) {
-            (Kind::Standard(_), _) => Err(has_no_records(generator, "forget")),
+            (Kind::RedisScript(_) | Kind::Standard(_), _) => {
+                Err(has_no_records(generator, "forget"))
+            }
             (Kind::Snowflake(snowflake), Some(node)) => {
                 snowflake.builder_on(Some(Node::Pinned(node))).map(drop)?;
                 Ok((

@@ -9,6 +9,7 @@ mod layout;
 mod make;
 mod raise;
 mod range;
+mod redis_script;
 mod route;
 mod status;
 
@@ -28,6 +29,7 @@ pub(crate) enum Command {
     Status(status::Args),
     Raise(raise::Args),
     Forget(forget::Args),
+    RedisScript(redis_script::Args),
     Completions(completions::Args),
 }
 
@@ -44,6 +46,7 @@ impl Command {
             Self::Status(args) => args.run(global, out),
             Self::Raise(args) => args.run(global, out),
             Self::Forget(args) => args.run(global, out),
+            Self::RedisScript(args) => args.run(global, out),
             Self::Completions(args) => args.run(global, out),
         }
     }

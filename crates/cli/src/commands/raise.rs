@@ -73,7 +73,9 @@ impl Args {
             Kind::Snowflake(snowflake) => self.raise_snowflake(snowflake, &settings)?,
             Kind::Counter(counter) => self.raise_counter(counter, &settings)?,
             Kind::Serial(serial) => self.raise_serial(serial, &settings)?,
-            Kind::Standard(_) => return Err(has_no_records(&generator, "raise").into()),
+            Kind::RedisScript(_) | Kind::Standard(_) => {
+                return Err(has_no_records(&generator, "raise").into());
+            }
         };
 
         if !raised.holders.is_empty() {

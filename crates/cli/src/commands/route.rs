@@ -2,6 +2,7 @@ use std::io::{self, IsTerminal, Write};
 
 use nivid::layout::Place;
 use nivid::{Encoding, Error, Id, Layout, Result, Router, Shards};
+use nivid_service::Kind;
 use serde::Serialize;
 
 use crate::failure::Outcome;
@@ -152,7 +153,10 @@ impl Args {
             return Ok((router, Some(chosen.layout)));
         };
         let generator = global.settings()?.generator(Some(name))?;
-        let router = generator.snowflake()?.builder().router(shards)?;
+        let router = match generator.kind() {
+            Kind::Snowflake(snowflake) => snowflake.builder().router(shards)?,
+            _ => Router::new(&chosen.layout, shards)?,
+        };
         Ok((router, generator.layout().cloned()))
     }
 }

@@ -1,6 +1,8 @@
 use std::io::{self, Write};
 
-use nivid_service::{CountReport, GeneratorReport, Headroom, PoolReport, Status, StoreReport};
+use nivid_service::{
+    CountReport, GeneratorReport, Headroom, PoolReport, ScriptReport, Status, StoreReport,
+};
 
 use crate::failure::{Failure, Outcome};
 use crate::global::Global;
@@ -55,6 +57,7 @@ fn write_generator(generator: &GeneratorReport, out: &mut Output) -> io::Result<
     match &generator.headroom {
         Some(Headroom::Pool(pool)) => write_pool(pool, out)?,
         Some(Headroom::Count(count)) => write_count(count, out)?,
+        Some(Headroom::Script(script)) => write_script(script, out)?,
         None => {}
     }
     (generator.holders.iter()).try_for_each(|holder| out.row("Holder", holder))
@@ -68,6 +71,23 @@ fn write_pool(pool: &PoolReport, out: &mut Output) -> io::Result<()> {
     }
     let (free, all) = (pool.free_nodes, pool.nodes);
     out.row("Node IDs", format_args!("{free} of {all} free"))
+}
+
+fn write_script(script: &ScriptReport, out: &mut Output) -> io::Result<()> {
+    out.row("Tag", &script.tag)?;
+    out.row("Stride", script.stride)?;
+    out.row("End", &script.end)?;
+    script.servers.iter().try_for_each(|server| {
+        let state = match server.skew_ms {
+            Some(skew_ms) if server.usable => format!("our clock {skew_ms:+} ms from its own"),
+            _ => "not usable".to_owned(),
+        };
+        let (location, offset) = (&server.location, server.offset);
+        out.row(
+            "Server",
+            format_args!("offset {offset}: {location}, {state}"),
+        )
+    })
 }
 
 fn write_count(count: &CountReport, out: &mut Output) -> io::Result<()> {

@@ -4,6 +4,8 @@ mod backfill;
 mod counters;
 mod generate;
 mod layouts;
+#[cfg(unix)]
+mod redis_ids;
 mod repair;
 mod route;
 mod sandbox;

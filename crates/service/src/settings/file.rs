@@ -193,6 +193,12 @@ impl<'a> Table<'a> {
         self.entries().find(|entry| entry.key == key)
     }
 
+    /// The entry of `key`, whose absence is blamed on `owner`.
+    pub(super) fn require(&self, key: &str, example: &str, owner: Entry<'_>) -> Result<Entry<'a>> {
+        let missing = || Error::invalid(format!("{key} is missing; add it, as in {example}"));
+        self.get(key).ok_or_else(|| owner.blame(missing()))
+    }
+
     /// Refuses a key that is not in `valid`. `elsewhere` may say where such a key does belong.
     pub(super) fn allow_only(
         &self,

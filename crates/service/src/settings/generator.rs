@@ -7,15 +7,21 @@ use nivid::{Error, Layout, Result, StandardKind, Template};
 use super::StoreRules;
 use super::counter::{self, CounterSettings};
 use super::file::Entry;
+use super::redis_script::{self, RedisScriptSettings};
 use super::serial::{self, SerialSettings};
 use super::snowflake::{self, SnowflakeSettings};
 use crate::nearest;
 
-/// The kinds that use a store, with their keys and where a stray one of those belongs.
-const RESERVING: [(&str, &[&str], &str); 3] = [
+/// The kinds that have settings, with their keys and where a stray one of those belongs.
+const CONFIGURABLE: [(&str, &[&str], &str); 4] = [
     ("snowflake", snowflake::KEYS, "to kind = \"snowflake\""),
     ("counter", counter::KEYS, "to kind = \"counter\""),
     ("serial", serial::KEYS, "to kind = \"serial\""),
+    (
+        "redis-script",
+        redis_script::KEYS,
+        "to kind = \"redis-script\"",
+    ),
 ];
 
 /// How one named generator is set up.
@@ -34,6 +40,8 @@ pub enum Kind {
     Counter(CounterSettings),
     /// Text from a template.
     Serial(SerialSettings),
+    /// IDs made inside Redis, which need no store.
+    RedisScript(RedisScriptSettings),
     /// A UUID, ULID or ObjectId, which needs no store.
     Standard(StandardKind),
 }
@@ -45,18 +53,22 @@ impl Kind {
             Self::Snowflake(_) => "snowflake",
             Self::Counter(_) => "counter",
             Self::Serial(_) => "serial",
+            Self::RedisScript(_) => "redis-script",
             Self::Standard(kind) => kind.name(),
         }
     }
 
     /// Whether its IDs are integers, and not text.
     pub fn is_integer(&self) -> bool {
-        matches!(self, Self::Snowflake(_) | Self::Counter(_))
+        matches!(
+            self,
+            Self::Snowflake(_) | Self::Counter(_) | Self::RedisScript(_)
+        )
     }
 
     /// Whether it reserves its IDs in a store.
     pub fn needs_store(&self) -> bool {
-        !matches!(self, Self::Standard(_))
+        !matches!(self, Self::Standard(_) | Self::RedisScript(_))
     }
 
     fn storeless(name: &str) -> Option<Self> {
@@ -69,8 +81,8 @@ impl GeneratorSettings {
         let table = entry.table()?;
         let kind = table.get("kind").map(|kind| kind.parse(known_kind));
         let kind = kind.transpose()?.unwrap_or("snowflake");
-        let reserving = RESERVING.iter().find(|(name, ..)| *name == kind);
-        table.allow_only(reserving.map_or(&["kind"], |(_, keys, _)| keys), |key| {
+        let known = CONFIGURABLE.iter().find(|(name, ..)| *name == kind);
+        table.allow_only(known.map_or(&["kind"], |(_, keys, _)| keys), |key| {
             let is_global = super::KEYS.contains(&key);
             let top = is_global.then_some("at the top of the file, before any [heading]");
             top.or_else(|| owner_of(key))
@@ -81,6 +93,9 @@ impl GeneratorSettings {
                 Kind::Counter(CounterSettings::read(entry, &table, rules)?)
             }
             None if kind == "serial" => Kind::Serial(SerialSettings::read(entry, &table, rules)?),
+            None if kind == "redis-script" => {
+                Kind::RedisScript(RedisScriptSettings::read(entry, &table)?)
+            }
             None => Kind::Snowflake(SnowflakeSettings::read(entry, &table, rules.id())?),
         };
         let name = entry.key.to_owned();
@@ -151,7 +166,11 @@ impl GeneratorSettings {
 
     /// The bit layout, for a kind that has one.
     pub fn layout(&self) -> Option<&Layout> {
-        self.snowflake().ok().map(SnowflakeSettings::layout)
+        match &self.kind {
+            Kind::Snowflake(snowflake) => Some(snowflake.layout()),
+            Kind::RedisScript(script) => Some(script.layout()),
+            _ => None,
+        }
     }
 
     /// The template, for a serial.
@@ -167,17 +186,18 @@ impl GeneratorSettings {
         match &self.kind {
             Kind::Snowflake(snowflake) => Ok(snowflake),
             other => Err(Error::invalid(format!(
-                "{} is of the kind {}, which has no bit layout and no node IDs; \
+                "{} is of the kind {}, which has {}no node IDs; \
                  name a generator of the kind snowflake",
                 self.name,
-                other.name()
+                other.name(),
+                self.layout().map_or("no bit layout and ", |_| "")
             ))),
         }
     }
 }
 
 fn known_kind(text: &str) -> Result<&'static str> {
-    let mut kinds = RESERVING.map(|(name, ..)| name).to_vec();
+    let mut kinds = CONFIGURABLE.map(|(name, ..)| name).to_vec();
     kinds.extend(GeneratorSettings::storeless_names());
     let known = kinds.iter().copied().find(|&kind| kind == text);
     known.ok_or_else(|| {
@@ -188,7 +208,7 @@ fn known_kind(text: &str) -> Result<&'static str> {
 
 /// Where `key` belongs, if some kind of generator has that setting.
 pub(super) fn owner_of(key: &str) -> Option<&'static str> {
-    let owner = RESERVING.iter().find(|(_, keys, _)| keys.contains(&key));
+    let owner = CONFIGURABLE.iter().find(|(_, keys, _)| keys.contains(&key));
     owner.map(|&(.., place)| place)
 }
 

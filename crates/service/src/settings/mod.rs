@@ -3,6 +3,8 @@
 mod counter;
 mod file;
 mod generator;
+mod redis_script;
+mod redis_set;
 mod serial;
 mod snowflake;
 mod variables;
@@ -15,6 +17,7 @@ use nivid::{Error, ErrorKind, Layout, Result};
 pub use self::counter::CounterSettings;
 use self::file::{Entry, SettingsFile};
 pub use self::generator::{GeneratorSettings, Kind};
+pub use self::redis_script::RedisScriptSettings;
 pub use self::serial::SerialSettings;
 pub use self::snowflake::SnowflakeSettings;
 use crate::{StoreAddress, nearest, status};

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use nivid::time::parse_duration;
 use nivid::{Error, Result, Serial, SerialBuilder, Template};
+use nivid_interop::RedisSet;
 
-use super::StoreRules;
 use super::file::{Entry, Table};
+use super::{StoreRules, redis_set};
 
-pub(super) const KEYS: &[&str] = &["kind", "template", "zone", "timeout"];
+pub(super) const KEYS: &[&str] = &["kind", "template", "zone", "timeout", "redis_set"];
 
 const BUILT_IN_TEMPLATE: &str = "ID-{date:%Y%m%d}-{random:8}";
 
@@ -17,6 +18,7 @@ const BUILT_IN_TEMPLATE: &str = "ID-{date:%Y%m%d}-{random:8}";
 pub struct SerialSettings {
     template: Template,
     builder: SerialBuilder,
+    redis_set: Option<Result<RedisSet>>,
 }
 
 impl SerialSettings {
@@ -27,7 +29,11 @@ impl SerialSettings {
             .id()
             .into_iter()
             .fold(builder, SerialBuilder::store_id);
-        Self { template, builder }
+        Self {
+            template,
+            builder,
+            redis_set: None,
+        }
     }
 
     pub(super) fn built_in(name: &str, rules: &StoreRules) -> Self {
@@ -51,9 +57,17 @@ impl SerialSettings {
         let template = template.parse(|text| Template::parse(text, zone.as_deref()))?;
         let mut settings = Self::new(heading.key, template, rules);
         settings.validate(heading)?;
-        if let Some(timeout) = table.get("timeout") {
-            settings.builder = settings.builder.timeout(timeout.parse(parse_duration)?);
-            settings.validate(timeout)?;
+        if let Some(entry) = table.get("redis_set") {
+            let set = redis_set::read(entry, &settings.template, zone.as_deref())?;
+            settings.redis_set = Some(set);
+        }
+        if let Some(entry) = table.get("timeout") {
+            let timeout = entry.parse(parse_duration)?;
+            settings.builder = settings.builder.timeout(timeout);
+            settings.validate(entry)?;
+            if let Some(Ok(set)) = &mut settings.redis_set {
+                *set = set.clone().timeout(timeout);
+            }
         }
         Ok(settings)
     }
@@ -72,7 +86,12 @@ impl SerialSettings {
         Ok(Self::new(name, template, rules))
     }
 
-    /// A builder with all of these settings.
+    /// The set that its numbers must be checked against, if it has one.
+    pub fn redis_set(&self) -> Result<Option<RedisSet>> {
+        self.redis_set.clone().transpose()
+    }
+
+    /// A builder with all of these settings but [`redis_set`](Self::redis_set).
     pub fn builder(&self) -> SerialBuilder {
         self.builder.clone()
     }

@@ -35,15 +35,15 @@ impl RedisClient {
     /// reply, code first, or says that it returned something else.
     pub async fn eval(
         &self,
-        script: &'static str,
+        script: impl Into<Arc<str>>,
         keys: Vec<String>,
         args: Vec<String>,
         deadline: Instant,
     ) -> Result<Result<Vec<i64>, String>> {
-        let call = Arc::new((keys, args));
+        let call = Arc::new((script.into(), keys, args));
         let reply = self.0.call(deadline, false, move |session| {
             let call = Arc::clone(&call);
-            Box::pin(async move { session.eval(script, &call.0, &call.1).await })
+            Box::pin(async move { session.eval(&call.0, &call.1, &call.2).await })
         });
         Ok(reply
             .await?

@@ -71,6 +71,10 @@ impl Unit {
         }
     }
 
+    pub(super) fn print(self, time: DateTime) -> String {
+        format!("{:01$}", self.at(time), self.width())
+    }
+
     pub(super) fn at(self, time: DateTime) -> i16 {
         let week_date = || time.date().iso_week_date();
         match self {

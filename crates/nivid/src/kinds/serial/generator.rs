@@ -79,6 +79,28 @@ impl Serial {
             .await
     }
 
+    /// [`fill_async`](Self::fill_async), which also overwrites `unix_seconds` with the time that
+    /// each written serial was dated from. See [`Template::format_date`].
+    pub async fn fill_dated_async(
+        &self,
+        serials: &mut [String],
+        unix_seconds: &mut Vec<i64>,
+    ) -> Result<()> {
+        let (issuer, mut caller) = (self.handle.issuer(), Caller::waiting());
+        let count = serials.len();
+        unix_seconds.clear();
+        let filling = issuer.link.fill_async(serials, |unfilled| {
+            let (written, second) = issuer.attempt_dated(&mut caller, unfilled)?;
+            // After a fork the filling starts again.
+            let start = count - unfilled.len();
+            unix_seconds.truncate(start);
+            unix_seconds.resize(start + written, second);
+            Ok(written)
+        });
+        let outcome = filling.await;
+        outcome.inspect_err(|error| unix_seconds.truncate(error.filled()))
+    }
+
     /// The template, which decodes this generator's serials.
     pub fn template(&self) -> &Template {
         &self.handle.plan.template

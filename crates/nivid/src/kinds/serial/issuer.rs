@@ -100,6 +100,16 @@ impl SerialIssuer {
         caller: &mut Caller,
         serials: &mut [String],
     ) -> Result<usize, Refusal> {
+        let dated = self.attempt_dated(caller, serials);
+        dated.map(|(written, _)| written)
+    }
+
+    /// [`attempt`](Self::attempt), with the Unix second that the serials were dated from.
+    pub(super) fn attempt_dated(
+        &self,
+        caller: &mut Caller,
+        serials: &mut [String],
+    ) -> Result<(usize, i64), Refusal> {
         let state = &mut *lock(&self.state);
         if state.sealed {
             return Err(Refusal::Failed(Link::closed()));
@@ -141,7 +151,7 @@ impl SerialIssuer {
             serial.clear();
             stamp.write(number, serial);
         }
-        Ok(written)
+        Ok((written, second))
     }
 
     pub(super) fn health(&self) -> Health {

@@ -3,6 +3,7 @@
 use std::array;
 
 use jiff::Timestamp;
+use jiff::civil::DateTime;
 
 use super::damm;
 use super::date::Shown;
@@ -30,8 +31,8 @@ struct Check {
 }
 
 impl Template {
-    pub(crate) fn stamp(&self, unix_seconds: i64) -> Result<Stamp> {
-        let time = Timestamp::from_second(unix_seconds)
+    pub(super) fn local_time(&self, unix_seconds: i64) -> Result<DateTime> {
+        Timestamp::from_second(unix_seconds)
             .map(|moment| self.time_zone.to_datetime(moment))
             .ok()
             .filter(|time| time.year() >= 1)
@@ -41,8 +42,11 @@ impl Template {
                      that a serial can show; set the clock"
                 );
                 Error::new(ErrorKind::Exhausted, message)
-            })?;
+            })
+    }
 
+    pub(crate) fn stamp(&self, unix_seconds: i64) -> Result<Stamp> {
+        let time = self.local_time(unix_seconds)?;
         let mut shown = Shown::default();
         let mut sides = [String::new(), String::new()];
         let mut side = 0;
@@ -51,9 +55,8 @@ impl Template {
             match *piece {
                 Piece::Literal(letter) => sides[side].push(letter),
                 Piece::Date(unit) => {
-                    let value = unit.at(time);
-                    shown.set(unit, value);
-                    sides[side] += &format!("{value:00$}", unit.width());
+                    shown.set(unit, unit.at(time));
+                    sides[side] += &unit.print(time);
                 }
                 Piece::Number { .. } => side = 1,
                 Piece::Check => check_place = Some((sides[side].len(), side == 0)),

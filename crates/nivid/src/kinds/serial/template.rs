@@ -102,13 +102,36 @@ impl Template {
     }
 
     /// The N of `{seq:N}` or `{random:N}`.
-    pub(crate) fn digits(&self) -> u32 {
+    pub fn digits(&self) -> u32 {
         self.digits
     }
 
     /// Whether the number is a `{random:N}`, and not a `{seq:N}`.
     pub fn is_random(&self) -> bool {
         self.is_random
+    }
+
+    /// Fills the `{date:…}` pieces of `pattern` as a serial of that second shows them, to name
+    /// what belongs with it. The pattern has no number, and a date only if the template has one.
+    pub fn format_date(&self, pattern: &str, unix_seconds: i64) -> Result<String> {
+        let refuse = |why: &str| Error::invalid(format!("{} {why}", quoted(pattern)));
+        let time = self.local_time(unix_seconds)?;
+        let mut text = String::new();
+        for piece in read_pieces(pattern).map_err(|why| refuse(&why))? {
+            match piece {
+                Piece::Literal(letter) => text.push(letter),
+                Piece::Date(unit) if self.zone_name.is_some() => text += &unit.print(time),
+                Piece::Date(_) => {
+                    return Err(refuse(
+                        "has a date, but the serial has none; give both a date, or neither",
+                    ));
+                }
+                Piece::Number { .. } | Piece::Check => {
+                    return Err(refuse("has a number; keep to text and {date:…}"));
+                }
+            }
+        }
+        Ok(text)
     }
 }
 

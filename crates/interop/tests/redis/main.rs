@@ -1,0 +1,40 @@
+//! The script, its client and the set, against real Redis servers.
+
+#![cfg(unix)]
+
+mod client;
+mod script;
+mod set;
+
+use std::collections::HashSet;
+use std::hash::Hash;
+
+use nivid_testbed::{FakeClock, Redis};
+
+/// 2030-01-01, at which a [`Faked`] clock can stand still.
+const NEW_YEAR: &str = "2030-01-01 00:00:00";
+const NEW_YEAR_SECONDS: u64 = 1_893_456_000;
+
+/// A Redis on a clock of the test's.
+struct Faked {
+    redis: Redis,
+    clock: FakeClock,
+}
+
+impl Faked {
+    fn start(setting: &str) -> Self {
+        let clock = FakeClock::new(setting);
+        let redis = Redis::start_with_environment(&[], clock.environment());
+        Self { redis, clock }
+    }
+}
+
+impl Drop for Faked {
+    fn drop(&mut self) {
+        (self.redis.daemon.pid().into_iter()).for_each(FakeClock::clean_up_after);
+    }
+}
+
+fn repeats<T: Eq + Hash>(items: &[T]) -> usize {
+    items.len() - items.iter().collect::<HashSet<_>>().len()
+}
