@@ -32,7 +32,10 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    log::to_stderr(cli.global.verbose);
+    match cli.command {
+        Command::Serve(_) => log::for_a_server(cli.global.json),
+        _ => log::to_stderr(cli.global.verbose),
+    }
     let mut out = Output::stdout();
     let outcome = cli.command.run(&cli.global, &mut out);
     // What a command wrote before it failed is still good.

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use nivid::{Counter, Error, Node, Result, Serial, Snowflake, StandardKind, Store};
+use futures_lite::future::block_on;
+use nivid::{Counter, Error, Health, Node, Result, Serial, Snowflake, StandardKind, Store};
 use nivid_interop::{CheckedSerial, RedisScript};
 
 use crate::{Batch, GeneratorSettings, Kind};
@@ -32,9 +33,18 @@ impl Generator {
         node: Option<Node>,
         store: impl FnOnce() -> Result<Arc<dyn Store>>,
     ) -> Result<Self> {
+        block_on(Self::open_async(settings, node, store))
+    }
+
+    /// [`open`](Self::open), on any executor.
+    pub async fn open_async(
+        settings: &GeneratorSettings,
+        node: Option<Node>,
+        store: impl FnOnce() -> Result<Arc<dyn Store>>,
+    ) -> Result<Self> {
         Ok(match (settings.kind(), node) {
             (Kind::Snowflake(snowflake), node) => {
-                Self::Snowflake(snowflake.builder_on(node)?.open(store()?)?)
+                Self::Snowflake(snowflake.builder_on(node)?.open_async(store()?).await?)
             }
             (other, Some(_)) => {
                 return Err(Error::invalid(format!(
@@ -43,10 +53,12 @@ impl Generator {
                     other.name()
                 )));
             }
-            (Kind::Counter(counter), None) => Self::Counter(counter.builder().open(store()?)?),
+            (Kind::Counter(counter), None) => {
+                Self::Counter(counter.builder().open_async(store()?).await?)
+            }
             (Kind::Serial(serial), None) => {
                 let set = serial.redis_set()?;
-                let serial = serial.builder().open(store()?)?;
+                let serial = serial.builder().open_async(store()?).await?;
                 match set {
                     Some(set) => Self::CheckedSerial(set.wrap(serial)?),
                     None => Self::Serial(serial),
@@ -61,30 +73,64 @@ impl Generator {
     ///
     /// After a failure, `batch` has the IDs that were issued before it.
     pub fn issue(&self, count: usize, key: Option<&str>, batch: &mut Batch) -> Result<()> {
+        block_on(self.issue_async(count, key, batch))
+    }
+
+    /// [`issue`](Self::issue), on any executor.
+    pub async fn issue_async(
+        &self,
+        count: usize,
+        key: Option<&str>,
+        batch: &mut Batch,
+    ) -> Result<()> {
         let filled = match (self, key) {
-            (Self::Snowflake(snowflake), None) => snowflake.fill(batch.integer_slots(count)),
-            (Self::Snowflake(snowflake), Some(key)) => snowflake
-                .with_key(key)
-                .and_then(|keyed| keyed.fill(batch.integer_slots(count))),
-            (Self::RedisScript(script), key) => script.fill(key, batch.integer_slots(count)),
+            (Self::Snowflake(snowflake), None) => {
+                snowflake.fill_async(batch.integer_slots(count)).await
+            }
+            (Self::Snowflake(snowflake), Some(key)) => match snowflake.with_key(key) {
+                Ok(keyed) => keyed.fill_async(batch.integer_slots(count)).await,
+                Err(error) => Err(error),
+            },
+            // Those that call Redis are boxed, so that every other call's future stays small.
+            (Self::RedisScript(script), key) => {
+                Box::pin(script.fill_async(key, batch.integer_slots(count))).await
+            }
             (_, Some(_)) => Err(Error::invalid(
                 "only a generator with a shard field takes a key; leave it out",
             )),
-            (Self::Counter(counter), None) => counter.fill(batch.integer_slots(count)),
-            (Self::Serial(serial), None) => serial.fill(batch.text_slots(count)),
-            (Self::CheckedSerial(serial), None) => serial.fill(batch.text_slots(count)),
+            (Self::Counter(counter), None) => counter.fill_async(batch.integer_slots(count)).await,
+            (Self::Serial(serial), None) => serial.fill_async(batch.text_slots(count)).await,
+            (Self::CheckedSerial(serial), None) => {
+                Box::pin(serial.fill_async(batch.text_slots(count))).await
+            }
             (Self::Standard(kind), None) => fill_standard(*kind, batch.text_slots(count)),
         };
         filled.inspect_err(|error| batch.truncate(error.filled()))
     }
 
+    /// Its state, for a kind that reserves in a store.
+    pub fn health(&self) -> Option<Health> {
+        match self {
+            Self::Snowflake(snowflake) => Some(snowflake.health()),
+            Self::Counter(counter) => Some(counter.health()),
+            Self::Serial(serial) => Some(serial.health()),
+            Self::CheckedSerial(checked) => Some(checked.serial().health()),
+            Self::RedisScript(_) | Self::Standard(_) => None,
+        }
+    }
+
     /// Gives back what was reserved and not used, after stopping every clone from drawing on it.
     pub fn close(&self) -> Result<()> {
+        block_on(self.close_async())
+    }
+
+    /// [`close`](Self::close), on any executor.
+    pub async fn close_async(&self) -> Result<()> {
         match self {
-            Self::Snowflake(snowflake) => snowflake.close(),
-            Self::Counter(counter) => counter.close(),
-            Self::Serial(serial) => serial.close(),
-            Self::CheckedSerial(checked) => checked.serial().close(),
+            Self::Snowflake(snowflake) => snowflake.close_async().await,
+            Self::Counter(counter) => counter.close_async().await,
+            Self::Serial(serial) => serial.close_async().await,
+            Self::CheckedSerial(checked) => checked.serial().close_async().await,
             Self::RedisScript(_) | Self::Standard(_) => Ok(()),
         }
     }

@@ -12,7 +12,7 @@ pub use batch::{Batch, Ids};
 pub use generator::Generator;
 pub use settings::{
     CounterSettings, GeneratorSettings, Kind, Overrides, RedisScriptSettings, SerialSettings,
-    Settings, SnowflakeSettings,
+    ServerSettings, Settings, SnowflakeSettings, TlsSettings, TokenSettings,
 };
 pub use status::{
     CountReport, GeneratorReport, Headroom, HolderReport, PoolReport, ScriptReport, ServerReport,

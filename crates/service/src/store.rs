@@ -67,6 +67,23 @@ impl StoreAddress {
         Ok(store)
     }
 
+    /// Opens the store for a server, whose clients may well be on other hosts.
+    pub fn open_for_server(&self) -> Result<Arc<dyn Store>> {
+        if self.is_default {
+            if variable("KUBERNETES_SERVICE_HOST").is_some() {
+                return Err(Error::invalid(format!(
+                    "under Kubernetes every pod would have its own default store, so pods could \
+                     issue the same IDs; {HOW_TO_NAME}"
+                )));
+            }
+            tracing::warn!(
+                "using the default store, {self}. It makes IDs unique on this host only, and for \
+                 this user; to share one, {HOW_TO_NAME}"
+            );
+        }
+        self.location.open()
+    }
+
     /// Opens the store, unless that would create its directory.
     pub fn open_existing(&self) -> Result<Option<Arc<dyn Store>>> {
         match self.location.directory().map(Path::try_exists) {

@@ -11,6 +11,7 @@ mod raise;
 mod range;
 mod redis_script;
 mod route;
+mod serve;
 mod status;
 
 use crate::failure::Outcome;
@@ -29,6 +30,7 @@ pub(crate) enum Command {
     Status(status::Args),
     Raise(raise::Args),
     Forget(forget::Args),
+    Serve(serve::Args),
     RedisScript(redis_script::Args),
     Completions(completions::Args),
 }
@@ -46,6 +48,7 @@ impl Command {
             Self::Status(args) => args.run(global, out),
             Self::Raise(args) => args.run(global, out),
             Self::Forget(args) => args.run(global, out),
+            Self::Serve(args) => args.run(global),
             Self::RedisScript(args) => args.run(global, out),
             Self::Completions(args) => args.run(global, out),
         }

@@ -6,6 +6,7 @@ mod generator;
 mod redis_script;
 mod redis_set;
 mod serial;
+mod server;
 mod snowflake;
 mod variables;
 
@@ -19,12 +20,19 @@ use self::file::{Entry, SettingsFile};
 pub use self::generator::{GeneratorSettings, Kind};
 pub use self::redis_script::RedisScriptSettings;
 pub use self::serial::SerialSettings;
+pub use self::server::{ServerSettings, TlsSettings, TokenSettings};
 pub use self::snowflake::SnowflakeSettings;
 use crate::{StoreAddress, nearest, status};
 
 const DEFAULT_FILE: &str = "nivid.toml";
 const DEFAULT_GENERATOR: &str = "snowflake";
-const KEYS: &[&str] = &["store", "store_id", "allow_volatile_store", "generators"];
+const KEYS: &[&str] = &[
+    "store",
+    "store_id",
+    "allow_volatile_store",
+    "generators",
+    "server",
+];
 
 /// What the command line says.
 #[derive(Clone, Copy, Default)]
@@ -43,6 +51,8 @@ pub struct Settings {
     store: Option<Result<StoreAddress>>,
     pub(crate) rules: StoreRules,
     generators: Vec<GeneratorSettings>,
+    /// An error waits here too: only the server needs the tokens.
+    server: Option<Result<ServerSettings>>,
 }
 
 /// What the file asks of the store, for every generator.
@@ -93,7 +103,10 @@ impl Settings {
         let document = file.parse()?;
         let root = Entry::root(file, document.get_ref()).table()?;
         root.allow_only(KEYS, |key| {
-            generator::owner_of(key).and(Some("under a [generators.NAME] heading"))
+            let for_server = server::KEYS
+                .contains(&key)
+                .then_some("under a [server] heading");
+            for_server.or(generator::owner_of(key).and(Some("under a [generators.NAME] heading")))
         })?;
 
         let directory = file.path.parent().unwrap_or(Path::new(""));
@@ -110,12 +123,31 @@ impl Settings {
                 generators.push(GeneratorSettings::read(entry, &rules)?);
             }
         }
-        Ok(Self {
+        let mut settings = Self {
             path: Some(file.path.clone()),
             store,
             rules,
             generators,
-        })
+            server: None,
+        };
+        if let Some(section) = root.get("server") {
+            let table = section.table()?;
+            table.allow_only(server::KEYS, |_| None)?;
+            settings.server = Some(ServerSettings::read(
+                section,
+                &table,
+                directory,
+                &settings.names(),
+            ));
+        }
+        Ok(settings)
+    }
+
+    /// The `[server]` table, or else its defaults.
+    pub fn server(&self) -> Result<ServerSettings> {
+        self.server
+            .clone()
+            .unwrap_or_else(|| Ok(ServerSettings::default()))
     }
 
     /// The store that was named, or else the default one.

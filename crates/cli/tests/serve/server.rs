@@ -1,0 +1,81 @@
+//! A running `nivid serve`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use nivid_testbed::{Daemon, Port, Signal, wait_until};
+use tempfile::TempDir;
+
+pub(crate) struct Server {
+    pub(crate) daemon: Daemon,
+    pub(crate) http: Port,
+    pub(crate) grpc: Port,
+    pub(crate) resp: Port,
+    directory: TempDir,
+}
+
+/// `nivid`, without the caller's settings.
+pub(crate) fn nivid(directory: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_nivid"));
+    command
+        .env_clear()
+        .env("HOME", directory)
+        .current_dir(directory);
+    command
+}
+
+impl Server {
+    /// One with `settings` as its `nivid.toml`, on a file store of its own.
+    pub(crate) fn start(settings: &str) -> Self {
+        Self::start_on("store", settings)
+    }
+
+    pub(crate) fn start_on(store: &str, settings: &str) -> Self {
+        let directory = TempDir::new().unwrap();
+        fs::write(directory.path().join("nivid.toml"), settings).unwrap();
+        let [http, grpc, resp] = [(); 3].map(|()| Port::free());
+        let mut command = nivid(directory.path());
+        command.args(["serve", "--store", store]);
+        for (flag, port) in [("--http", &http), ("--grpc", &grpc), ("--resp", &resp)] {
+            command.args([flag, &format!("127.0.0.1:{port}")]);
+        }
+        let log = directory.path().join("log");
+        let daemon = Daemon::new(command, &log.clone(), move || {
+            // The log of a restarted server has its earlier runs too.
+            let log = fs::read_to_string(&log).unwrap_or_default();
+            log.rsplit_once("INFO  listening")
+                .is_some_and(|(_, run)| run.contains("INFO  ready"))
+        });
+        let mut server = Self {
+            daemon,
+            http,
+            grpc,
+            resp,
+            directory,
+        };
+        server.daemon.start();
+        server
+    }
+
+    /// A file in its working directory.
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.directory.path().join(name)
+    }
+
+    pub(crate) fn url(&self, path: &str) -> String {
+        format!("http://127.0.0.1:{}{path}", self.http)
+    }
+
+    /// Replaces its settings and sends SIGHUP. Says whether it took them.
+    pub(crate) fn reload(&self, settings: &str) -> bool {
+        let before = self.daemon.log().len();
+        fs::write(self.path("nivid.toml"), settings).unwrap();
+        self.daemon.signal(Signal::SIGHUP);
+        let has = |words| self.daemon.log()[before..].contains(words);
+        wait_until("it has read the settings", || {
+            has("reloaded the") || has("kept the old")
+        });
+        has("reloaded the")
+    }
+}

@@ -1,0 +1,3 @@
+//! Compiles the definition.
+
+fn main() {}

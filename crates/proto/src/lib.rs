@@ -1,0 +1,1 @@
+//! The gRPC definition of the ID service.

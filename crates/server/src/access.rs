@@ -1,0 +1,80 @@
+//! Tokens, and what each may use.
+
+use std::sync::Arc;
+
+use nivid_service::TokenSettings;
+use ring::digest::{SHA256, digest};
+use subtle::ConstantTimeEq;
+
+use crate::fault::{Class, Fault};
+
+/// A token's digest. Comparing these takes the same time whatever a token's length or content.
+#[derive(Clone, Copy)]
+pub(crate) struct Credential([u8; 32]);
+
+impl Credential {
+    pub(crate) fn of(token: &[u8]) -> Self {
+        let mut bytes = [0; 32];
+        bytes.copy_from_slice(digest(&SHA256, token).as_ref());
+        Self(bytes)
+    }
+
+    /// From the value of an `authorization` header.
+    pub(crate) fn of_bearer(header: &[u8]) -> Option<Self> {
+        let (scheme, token) = header.split_at_checked("bearer ".len())?;
+        scheme
+            .eq_ignore_ascii_case(b"bearer ")
+            .then(|| Self::of(token.trim_ascii()))
+    }
+}
+
+/// The generators that a caller may use.
+#[derive(Clone)]
+pub(crate) enum Grant {
+    All,
+    Only(Arc<[String]>),
+}
+
+impl Grant {
+    pub(crate) fn allows(&self, generator: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(names) => names.iter().any(|name| name == generator),
+        }
+    }
+}
+
+pub(crate) struct Access(Vec<(Credential, Grant)>);
+
+impl Access {
+    pub(crate) fn new(tokens: &[TokenSettings]) -> Self {
+        let entry = |token: &TokenSettings| {
+            let grant = token
+                .generators
+                .as_deref()
+                .map_or(Grant::All, |names| Grant::Only(names.into()));
+            (Credential::of(token.token.as_bytes()), grant)
+        };
+        Self(tokens.iter().map(entry).collect())
+    }
+
+    /// With no token in the settings, everyone may use everything.
+    pub(crate) fn grant(&self, offered: Option<Credential>) -> Result<Grant, Fault> {
+        if self.0.is_empty() {
+            return Ok(Grant::All);
+        }
+        let refuse = |why| Fault::new(Class::Unauthenticated, "unauthenticated", why);
+        let offered = offered
+            .ok_or_else(|| refuse("this server needs a token; send one from its settings"))?;
+        // Every token is compared, so the time does not tell which one matched.
+        let mut found = None;
+        for (known, grant) in &self.0 {
+            if known.0.ct_eq(&offered.0).into() {
+                found = Some(grant);
+            }
+        }
+        found
+            .cloned()
+            .ok_or_else(|| refuse("the token is not known; send one from the server's settings"))
+    }
+}

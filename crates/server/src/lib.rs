@@ -1,0 +1,20 @@
+//! Nivid's ID service. Servers are equal, and share only their store.
+//!
+//! Each protocol is a thin adapter: it parses a request, calls the `Hub`, and formats the answer.
+//! None holds a rule about IDs.
+
+#![allow(dead_code)]
+
+mod access;
+mod announce;
+mod fault;
+mod hub;
+mod listener;
+mod protocol;
+mod run;
+mod served;
+mod signals;
+mod stream;
+mod tls;
+
+pub use run::{Options, run};

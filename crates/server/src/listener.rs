@@ -1,0 +1,163 @@
+//! Accepts one protocol's connections, within the limits.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use arc_swap::ArcSwapOption;
+use nivid::{Error, ErrorKind, Result};
+use rustls::ServerConfig;
+use tokio::io::{AsyncWriteExt, copy, sink};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::time::{sleep, timeout};
+use tokio_rustls::TlsAcceptor;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::fault::{Class, Fault};
+use crate::hub::Hub;
+use crate::protocol::Protocol;
+use crate::stream::{Socket, Stream};
+
+const BACKLOG: u32 = 4096;
+const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
+/// How many clients past the limit are told so at a time. Any more are only disconnected.
+pub(crate) const REFUSALS_AT_ONCE: usize = 64;
+const REFUSAL_TIME: Duration = Duration::from_secs(1);
+const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub(crate) max_connections: usize,
+    pub(crate) idle_timeout: Duration,
+}
+
+pub(crate) struct Listener {
+    pub(crate) name: &'static str,
+    pub(crate) address: SocketAddr,
+    protocol: Arc<dyn Protocol>,
+    tls: ArcSwapOption<ServerConfig>,
+}
+
+impl Listener {
+    pub(crate) fn bind(
+        name: &'static str,
+        address: SocketAddr,
+        protocol: Arc<dyn Protocol>,
+    ) -> Result<(Arc<Self>, TcpListener)> {
+        let listen = || -> io::Result<_> {
+            let socket = if address.is_ipv4() {
+                TcpSocket::new_v4()
+            } else {
+                TcpSocket::new_v6()
+            }?;
+            socket.set_reuseaddr(cfg!(unix))?;
+            socket.bind(address)?;
+            Ok((socket.local_addr()?, socket.listen(BACKLOG)?))
+        };
+        let (address, socket) = listen().map_err(|error| {
+            let message = format!("cannot listen for {name} on {address}: {error}; give --{name} another address, or off");
+            Error::new(ErrorKind::System, message)
+        })?;
+        let listener = Self {
+            name,
+            address,
+            protocol,
+            tls: ArcSwapOption::empty(),
+        };
+        Ok((Arc::new(listener), socket))
+    }
+
+    /// For new connections.
+    pub(crate) fn set_tls(&self, config: Option<&ServerConfig>) {
+        self.tls.store(config.map(|config| {
+            let mut config = config.clone();
+            config.alpn_protocols = self
+                .protocol
+                .alpn()
+                .iter()
+                .map(|name| name.to_vec())
+                .collect();
+            Arc::new(config)
+        }));
+    }
+
+    pub(crate) async fn accept(
+        self: Arc<Self>,
+        socket: TcpListener,
+        hub: Arc<Hub>,
+        limits: Limits,
+        drain: CancellationToken,
+        tasks: TaskTracker,
+    ) {
+        while let Some(accepted) = drain.run_until_cancelled(socket.accept()).await {
+            let client = match accepted {
+                Ok((client, _)) => client,
+                Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => continue,
+                Err(error) => {
+                    tracing::warn!(protocol = self.name, "cannot accept a connection: {error}");
+                    sleep(ACCEPT_RETRY).await;
+                    continue;
+                }
+            };
+            let (seat, others) = Seat::take(&hub);
+            let is_admitted = others < limits.max_connections;
+            if !is_admitted {
+                hub.refusals
+                    .count(Fault::new(Class::Unavailable, "too-many-connections", ""));
+                if others >= limits.max_connections + REFUSALS_AT_ONCE {
+                    continue;
+                }
+            }
+            let (listener, drain) = (Arc::clone(&self), drain.child_token());
+            tasks.spawn(async move {
+                let _seat = seat;
+                if !is_admitted {
+                    let _ = timeout(REFUSAL_TIME, Box::pin(listener.refuse(client))).await;
+                } else if let Ok(socket) = listener.secure(client).await {
+                    let stream = Stream::new(socket, limits.idle_timeout);
+                    Arc::clone(&listener.protocol).serve(stream, drain).await;
+                }
+            });
+        }
+    }
+
+    async fn secure(&self, client: TcpStream) -> io::Result<Socket> {
+        client.set_nodelay(true)?;
+        let Some(config) = self.tls.load_full() else {
+            return Ok(Socket::Left(client));
+        };
+        // Boxed, so that plain connections do not carry a handshake's state.
+        let handshake = Box::pin(timeout(
+            HANDSHAKE_TIME,
+            TlsAcceptor::from(config).accept(client),
+        ));
+        Ok(Socket::Right(Box::new(handshake.await??)))
+    }
+
+    async fn refuse(&self, client: TcpStream) -> io::Result<u64> {
+        let mut socket = self.secure(client).await?;
+        socket.write_all(self.protocol.busy_reply()).await?;
+        socket.shutdown().await?;
+        // Closing with its request unread would reset the connection, and lose the reply.
+        copy(&mut socket, &mut sink()).await
+    }
+}
+
+/// One of the hub's open connections.
+struct Seat(Arc<Hub>);
+
+impl Seat {
+    /// Also says how many others there are.
+    fn take(hub: &Arc<Hub>) -> (Self, usize) {
+        (Self(Arc::clone(hub)), hub.connections.fetch_add(1, Relaxed))
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        self.0.connections.fetch_sub(1, Relaxed);
+    }
+}

@@ -1,0 +1,255 @@
+//! The life of a server: listen, open, serve, reload on SIGHUP, drain on SIGTERM.
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use nivid::{Error, ErrorKind, Result};
+use nivid_service::{ServerSettings, Settings};
+use rustls::ServerConfig;
+use tokio::runtime;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::hub::{Catalog, Hub};
+use crate::listener::{Limits, Listener, REFUSALS_AT_ONCE};
+use crate::protocol::{KINDS, Kind};
+use crate::signals::{Reloads, Signals};
+use crate::{announce, tls};
+
+/// How long requests that have begun get to finish.
+const DRAIN_TIME: Duration = Duration::from_secs(10);
+/// Files kept for the store, the listeners and the logs.
+const SPARE_FILES: usize = 128 + REFUSALS_AT_ONCE;
+const MAX_BLOCKING_THREADS: usize = 16;
+
+/// What the command line adds to the settings.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// For `http`, `grpc` and the other listeners: an address or `off`, in place of the settings'.
+    pub addresses: BTreeMap<String, String>,
+    /// Listens beyond loopback even though the settings have no token.
+    pub allow_anonymous: bool,
+}
+
+/// Serves until SIGTERM or SIGINT, and then gives its ranges back. `load` reads the settings, at
+/// the start and again on each SIGHUP.
+pub fn run(options: &Options, load: impl Fn() -> Result<Settings>) -> Result<()> {
+    // On one core, a scheduler that shares work between threads only costs time.
+    let mut builder = match std::thread::available_parallelism().map_or(1, usize::from) {
+        1 => runtime::Builder::new_current_thread(),
+        _ => runtime::Builder::new_multi_thread(),
+    };
+    let runtime = builder
+        .enable_all()
+        .max_blocking_threads(MAX_BLOCKING_THREADS)
+        .thread_name("nivid-server")
+        .build();
+    let runtime = runtime
+        .map_err(|error| Error::new(ErrorKind::System, format!("cannot start threads: {error}")))?;
+    let result = runtime.block_on(async {
+        let mut signals = Signals::listen()?;
+        let server = Server::start(options, load()?)?;
+        let served = signals
+            .stop
+            .run_until_cancelled(server.serve(&mut signals.reload, &load))
+            .await;
+        let closed = server.drain().await;
+        served.unwrap_or(Ok(())).and(closed)
+    });
+    runtime.shutdown_background();
+    result
+}
+
+struct Server<'a> {
+    options: &'a Options,
+    hub: Arc<Hub>,
+    listeners: Vec<Arc<Listener>>,
+    uses_tls: bool,
+    drain_delay: Duration,
+    drain: CancellationToken,
+    tasks: TaskTracker,
+}
+
+impl<'a> Server<'a> {
+    fn start(options: &'a Options, settings: Settings) -> Result<Self> {
+        let own = settings.server()?;
+        let mut addresses = Vec::new();
+        for kind in KINDS {
+            addresses.extend(address_of(kind, options, &own)?.map(|address| (kind, address)));
+        }
+        if addresses.is_empty() {
+            return Err(Error::invalid(
+                "every listener is off; give one an address, as with --http",
+            ));
+        }
+        check_exposure(
+            options,
+            &own,
+            addresses
+                .iter()
+                .map(|(kind, address)| (kind.name, *address)),
+        )?;
+        let tls = load_tls(&own)?;
+        let limits = limits_of(&own);
+        let mut server = Self {
+            options,
+            hub: Arc::new(Hub::new(Catalog::new(settings, None)?)),
+            listeners: Vec::new(),
+            uses_tls: tls.is_some(),
+            drain_delay: own.drain_delay,
+            drain: CancellationToken::new(),
+            tasks: TaskTracker::new(),
+        };
+        for (kind, address) in addresses {
+            let (listener, socket) =
+                Listener::bind(kind.name, address, (kind.adapter)(&server.hub)?)?;
+            listener.set_tls(tls.as_ref());
+            tracing::info!(protocol = kind.name, address = %listener.address, tls = server.uses_tls, "listening");
+            let (hub, drain, tasks) = (
+                Arc::clone(&server.hub),
+                server.drain.clone(),
+                server.tasks.clone(),
+            );
+            server
+                .tasks
+                .spawn(Arc::clone(&listener).accept(socket, hub, limits, drain, tasks));
+            server.listeners.push(listener);
+        }
+        Ok(server)
+    }
+
+    async fn serve(
+        &self,
+        reloads: &mut Reloads,
+        load: &impl Fn() -> Result<Settings>,
+    ) -> Result<()> {
+        let catalog = self.hub.catalog.load_full();
+        catalog.open().await?;
+        self.hub.started.store(true, Relaxed);
+        announce::headroom(catalog).await;
+        tracing::info!("ready");
+        loop {
+            reloads.next().await;
+            match async { self.reload(load()?).await }.await {
+                Ok(()) => tracing::info!("reloaded the settings"),
+                Err(error) => tracing::error!("kept the old settings: {error}"),
+            }
+        }
+    }
+
+    /// Changes nothing unless all of it works.
+    async fn reload(&self, settings: Settings) -> Result<()> {
+        let own = settings.server()?;
+        check_exposure(
+            self.options,
+            &own,
+            self.listeners.iter().map(|each| (each.name, each.address)),
+        )?;
+        let tls = load_tls(&own)?;
+        if tls.is_some() != self.uses_tls {
+            return Err(Error::invalid(
+                "TLS was turned on or off; restart the server for that",
+            ));
+        }
+        let old = self.hub.catalog.load_full();
+        let new = Arc::new(Catalog::new(settings, Some(&old))?);
+        if let Err(error) = new.open().await {
+            let _ = new.close_except(Some(&old)).await;
+            return Err(error);
+        }
+        self.listeners
+            .iter()
+            .for_each(|listener| listener.set_tls(tls.as_ref()));
+        self.hub.catalog.store(Arc::clone(&new));
+        if let Err(error) = old.close_except(Some(&new)).await {
+            tracing::warn!("{error}");
+        }
+        Ok(())
+    }
+
+    async fn drain(&self) -> Result<()> {
+        self.hub.draining.store(true, Relaxed);
+        if self.hub.started.load(Relaxed) {
+            tracing::info!("draining");
+            // Still serving, while load balancers learn from the readiness check.
+            tokio::time::sleep(self.drain_delay).await;
+        }
+        self.drain.cancel();
+        self.tasks.close();
+        if tokio::time::timeout(DRAIN_TIME, self.tasks.wait())
+            .await
+            .is_err()
+        {
+            tracing::warn!(
+                connections = self.tasks.len(),
+                "gave up waiting for clients"
+            );
+        }
+        self.hub.catalog.load_full().close_except(None).await
+    }
+}
+
+fn address_of(kind: &Kind, options: &Options, own: &ServerSettings) -> Result<Option<SocketAddr>> {
+    let name = kind.name;
+    let Some(text) = options
+        .addresses
+        .get(name)
+        .or_else(|| own.addresses.get(name))
+    else {
+        return Ok(kind
+            .default_port
+            .map(|port| (Ipv4Addr::LOCALHOST, port).into()));
+    };
+    if text == "off" {
+        return Ok(None);
+    }
+    let address = text
+        .to_socket_addrs()
+        .ok()
+        .and_then(|mut found| found.next());
+    address.map(Some).ok_or_else(|| {
+        Error::invalid(format!(
+            "{text:?} is not an address for {name}; write HOST:PORT, such as 127.0.0.1:7680, or off"
+        ))
+    })
+}
+
+fn check_exposure(
+    options: &Options,
+    own: &ServerSettings,
+    mut addresses: impl Iterator<Item = (&'static str, SocketAddr)>,
+) -> Result<()> {
+    match addresses.find(|(_, address)| !address.ip().to_canonical().is_loopback()) {
+        Some((name, address)) if own.tokens.is_empty() && !options.allow_anonymous => {
+            Err(Error::invalid(format!(
+                "{name} on {address} would serve other hosts without a token; add tokens under [server], or give --allow-anonymous"
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn load_tls(own: &ServerSettings) -> Result<Option<ServerConfig>> {
+    own.tls.as_ref().map(tls::load).transpose()
+}
+
+/// Out of descriptors, the file store could not renew. So connections get only what is left over.
+fn limits_of(own: &ServerSettings) -> Limits {
+    let wanted = own.max_connections + SPARE_FILES;
+    let allowed = rlimit::increase_nofile_limit(wanted as u64)
+        .map_or(wanted, |files| (files as usize).min(wanted));
+    let max_connections = allowed.saturating_sub(SPARE_FILES).max(1);
+    if allowed < wanted {
+        tracing::warn!(
+            "only {allowed} open files are allowed, so max_connections is {max_connections}; raise `ulimit -n`"
+        );
+    }
+    Limits {
+        max_connections,
+        idle_timeout: own.idle_timeout,
+    }
+}

@@ -1,0 +1,184 @@
+//! One named generator as the server offers it.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use nivid::{Error, ErrorKind, Health, Store};
+use nivid_service::{Batch, Generator, GeneratorSettings};
+use tokio::sync::OnceCell;
+
+use crate::fault::Fault;
+
+/// The most IDs that one request may ask for.
+pub(crate) const MAX_COUNT: usize = 100_000;
+pub(crate) const MAX_KEY_BYTES: usize = 1024;
+/// A larger batch of UUIDs or the like is made off the runtime's threads.
+const LARGEST_INLINE_BATCH: usize = 1024;
+
+/// Counts of refusals, by their code.
+#[derive(Default)]
+pub(crate) struct Refusals(Mutex<BTreeMap<&'static str, u64>>);
+
+impl Refusals {
+    #[cold]
+    pub(crate) fn count(&self, fault: Fault) -> Fault {
+        *self
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(fault.code)
+            .or_default() += 1;
+        fault
+    }
+
+    pub(crate) fn snapshot(&self) -> BTreeMap<&'static str, u64> {
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    }
+}
+
+pub(crate) struct Served {
+    pub(crate) settings: GeneratorSettings,
+    /// `None` if no generator of this server needs one.
+    store: Option<Arc<dyn Store>>,
+    /// Built-in generators are opened on first use, so that the unused ones hold no node IDs.
+    generator: OnceCell<Generator>,
+    issued: AtomicU64,
+    pub(crate) refusals: Refusals,
+}
+
+impl Served {
+    pub(crate) fn new(settings: GeneratorSettings, store: Option<Arc<dyn Store>>) -> Self {
+        Self {
+            settings,
+            store,
+            generator: OnceCell::new(),
+            issued: AtomicU64::new(0),
+            refusals: Refusals::default(),
+        }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.settings.name()
+    }
+
+    pub(crate) async fn open(&self) -> nivid::Result<&Generator> {
+        let store = || {
+            self.store
+                .clone()
+                .ok_or_else(|| Error::invalid("the server has no store; restart it"))
+        };
+        self.generator
+            .get_or_try_init(|| Generator::open_async(&self.settings, None, store))
+            .await
+    }
+
+    /// The generator, if it has been opened.
+    pub(crate) fn opened(&self) -> Option<&Generator> {
+        self.generator.get()
+    }
+
+    /// Puts `count` new IDs in `batch`: all of them, or after a fault none that may be used.
+    pub(crate) async fn issue(
+        &self,
+        count: usize,
+        key: Option<&str>,
+        batch: &mut Batch,
+    ) -> Result<(), Fault> {
+        match self.fill(count, key, batch).await {
+            Ok(()) => {
+                self.issued.fetch_add(count as u64, Relaxed);
+                Ok(())
+            }
+            Err(error) => Err(self.refusals.count(error.into())),
+        }
+    }
+
+    async fn fill(&self, count: usize, key: Option<&str>, batch: &mut Batch) -> nivid::Result<()> {
+        if !(1..=MAX_COUNT).contains(&count) {
+            return Err(Error::invalid(format!(
+                "the count {count} is out of range; use 1 to {MAX_COUNT}"
+            )));
+        }
+        if let Some(key) = key.filter(|key| key.len() > MAX_KEY_BYTES) {
+            let length = key.len();
+            return Err(Error::invalid(format!(
+                "the key has {length} bytes; use at most {MAX_KEY_BYTES}"
+            )));
+        }
+        let generator = match self.opened() {
+            Some(generator) => generator,
+            // Boxed, so that this rare path does not enlarge every request's future.
+            None => Box::pin(self.open_in_time()).await?,
+        };
+        if matches!(generator, Generator::Standard(_))
+            && count > LARGEST_INLINE_BATCH
+            && key.is_none()
+        {
+            let (generator, mut moved) = (generator.clone(), std::mem::take(batch));
+            let made = tokio::task::spawn_blocking(move || {
+                generator.issue(count, None, &mut moved).map(|()| moved)
+            });
+            *batch = made
+                .await
+                .map_err(|error| Error::new(ErrorKind::System, error.to_string()))??;
+            return Ok(());
+        }
+        generator.issue_async(count, key, batch).await
+    }
+
+    /// Callers take turns to open, and each turn may last a whole time-out.
+    async fn open_in_time(&self) -> nivid::Result<&Generator> {
+        const WAIT: std::time::Duration = std::time::Duration::from_secs(11);
+        tokio::time::timeout(WAIT, self.open())
+            .await
+            .unwrap_or_else(|_| {
+                let message = format!(
+                    "{} could not be opened in time; check the store",
+                    self.name()
+                );
+                Err(Error::new(ErrorKind::StoreUnavailable, message).with_retry_after(WAIT))
+            })
+    }
+
+    /// IDs that this server has handed out.
+    pub(crate) fn issued(&self) -> u64 {
+        self.issued.load(Relaxed)
+    }
+
+    /// `None` for a kind that needs no store, or one that is not open yet.
+    pub(crate) fn health(&self) -> Option<Health> {
+        self.opened()?.health()
+    }
+
+    /// Says why it cannot issue now, if that is known.
+    pub(crate) fn readiness(&self) -> Result<(), Fault> {
+        let Some(health) = self.health().filter(|health| !health.can_issue) else {
+            return Ok(());
+        };
+        let unreserved = || {
+            Error::new(
+                ErrorKind::StoreUnavailable,
+                "it has no usable range; see the server's log",
+            )
+        };
+        Err(health
+            .trouble
+            .unwrap_or_else(unreserved)
+            .context(self.name())
+            .into())
+    }
+
+    pub(crate) async fn close(&self) -> nivid::Result<()> {
+        match self.opened() {
+            Some(generator) => generator
+                .close_async()
+                .await
+                .map_err(|error| error.context(self.name())),
+            None => Ok(()),
+        }
+    }
+}

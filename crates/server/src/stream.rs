@@ -1,0 +1,109 @@
+//! A client's connection, plain or TLS, that fails once nothing has moved for the idle time.
+
+use std::io::{self, IoSlice};
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::TcpStream;
+use tokio::time::{Instant, Sleep, sleep};
+use tokio_rustls::server::TlsStream;
+use tokio_util::either::Either;
+
+/// The timer is not reset for each request, which would cost more than the request. It fires this
+/// often in an idle time, and looks whether anything moved.
+const CHECKS: u32 = 4;
+
+pub(crate) type Socket = Either<TcpStream, Box<TlsStream<TcpStream>>>;
+
+pub(crate) struct Stream {
+    socket: Socket,
+    timer: Pin<Box<Sleep>>,
+    check_every: Duration,
+    checks_since_progress: u32,
+}
+
+impl Stream {
+    pub(crate) fn new(socket: Socket, idle_timeout: Duration) -> Self {
+        let check_every = idle_timeout / CHECKS;
+        Self {
+            socket,
+            timer: Box::pin(sleep(check_every)),
+            check_every,
+            checks_since_progress: 0,
+        }
+    }
+
+    fn watch<T>(
+        &mut self,
+        context: &mut Context<'_>,
+        transfer: impl FnOnce(Pin<&mut Socket>, &mut Context<'_>) -> Poll<io::Result<T>>,
+    ) -> Poll<io::Result<T>> {
+        if let Poll::Ready(result) = transfer(Pin::new(&mut self.socket), context) {
+            self.checks_since_progress = 0;
+            return Poll::Ready(result);
+        }
+        self.wait(context)
+    }
+
+    fn wait<T>(&mut self, context: &mut Context<'_>) -> Poll<io::Result<T>> {
+        loop {
+            ready!(self.timer.as_mut().poll(context));
+            self.checks_since_progress += 1;
+            if self.checks_since_progress > CHECKS {
+                return Poll::Ready(Err(io::Error::new(
+                    io::ErrorKind::TimedOut,
+                    "the connection is idle",
+                )));
+            }
+            self.timer.as_mut().reset(Instant::now() + self.check_every);
+        }
+    }
+}
+
+impl AsyncRead for Stream {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        self.watch(context, |socket, context| socket.poll_read(context, buffer))
+    }
+}
+
+impl AsyncWrite for Stream {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        self.watch(context, |socket, context| socket.poll_write(context, bytes))
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        slices: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        self.watch(context, |socket, context| {
+            socket.poll_write_vectored(context, slices)
+        })
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        self.socket.is_write_vectored()
+    }
+
+    // A flush with nothing to write succeeds at once, and is no sign of life.
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        match Pin::new(&mut self.socket).poll_flush(context) {
+            Poll::Pending => self.wait(context),
+            done => done,
+        }
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.watch(context, |socket, context| socket.poll_shutdown(context))
+    }
+}
