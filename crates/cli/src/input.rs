@@ -1,11 +1,15 @@
 //! Lines of text from stdin or a file, in bounded memory.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use nivid::{Error, Result};
+
+use crate::failure::{Failure, Outcome};
+use crate::log;
+use crate::output::Output;
 
 const MAX_LINE_BYTES: usize = 4096;
 const BUFFER_BYTES: usize = 64 * 1024;
@@ -104,6 +108,31 @@ impl Lines {
     fn refuse(&self, problem: &str) -> Error {
         self.current("").blame(Error::invalid(problem))
     }
+}
+
+/// Answers each of `arguments`, or with none, or only `-`, each line of stdin.
+pub(crate) fn for_each_id(
+    arguments: &[String],
+    out: &mut Output,
+    mut answer: impl FnMut(&str, &mut Output) -> Outcome,
+) -> Outcome {
+    if !arguments.is_empty() && arguments != ["-"] {
+        return arguments.iter().try_for_each(|text| answer(text, out));
+    }
+    if io::stdin().is_terminal() {
+        log::line("note", "reading IDs, one a line; end with Ctrl-D");
+    }
+    let mut lines = Lines::stdin();
+    while let Some(line) = lines.next_line()? {
+        answer(line.text, out).map_err(|failure| match failure {
+            Failure::Error(error) => line.blame(error).into(),
+            other => other,
+        })?;
+        if lines.may_block() {
+            out.flush()?;
+        }
+    }
+    Ok(())
 }
 
 fn unreadable(source: &str, error: &io::Error) -> Error {

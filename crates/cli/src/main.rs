@@ -8,7 +8,6 @@ mod issuing;
 mod layout_flags;
 mod log;
 mod output;
-mod reading;
 mod signals;
 
 use std::io::Write;

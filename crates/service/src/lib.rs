@@ -1,9 +1,10 @@
-//! What Nivid's front ends share: the settings, named generators of any kind behind one call, and
-//! the status of a store.
+//! What Nivid's front ends share: the settings, named generators of any kind behind one call,
+//! queries about IDs, and the status of a store.
 
 mod batch;
 mod generator;
 mod nearest;
+pub mod query;
 mod settings;
 mod status;
 mod store;

@@ -10,6 +10,7 @@ use nivid::time::format_time;
 use nivid::{ErrorKind, Id, MemoryStore, Result, Store, Template};
 use serde::Serialize;
 
+use crate::query::Scope;
 use crate::{GeneratorSettings, Kind, RedisScriptSettings, Settings};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -148,13 +149,27 @@ impl Status {
     /// Reads the store that `settings` name. It neither creates it nor writes to it.
     pub fn read(settings: &Settings) -> Result<Self> {
         let address = settings.store()?;
-        let (store, found) = match address.open_existing()? {
-            Some(store) => (Arc::clone(&store), inspect(&store)?),
+        let scope = Scope::all(settings);
+        if let Some(store) = address.open_existing()? {
+            return Self::read_from(scope, Some(&store));
+        }
+        let mut status = Self::read_from(scope, None)?;
+        status.store.location = address.to_string();
+        status.store.durability_reason = "the store does not exist yet".to_owned();
+        Ok(status)
+    }
+
+    /// Reads a store that is open already, for the generators in `scope`. `None` stands for the
+    /// store that generators without one never opened. It blocks, and writes nothing.
+    pub fn read_from(scope: Scope<'_>, store: Option<&Arc<dyn Store>>) -> Result<Self> {
+        let settings = scope.settings;
+        let (store, found) = match store {
+            Some(store) => (Arc::clone(store), inspect(store)?),
             None => {
                 let empty: Arc<dyn Store> = Arc::new(MemoryStore::new());
                 let mut found = inspect(&empty)?;
-                found.location = address.to_string();
-                found.durability = Durability::Unknown("the store does not exist yet".to_owned());
+                found.location = "none".to_owned();
+                found.durability = Durability::Unknown("no generator needs a store".to_owned());
                 (empty, found)
             }
         };
@@ -179,14 +194,18 @@ impl Status {
         }
 
         let configured = settings.generators();
-        for generator in configured {
+        for generator in scope.configured() {
             status.add(generator.name(), Ok(generator.clone()), &store)?;
         }
         for (name, definition) in &found.definitions {
-            if configured.iter().all(|generator| generator.name() != name) {
+            if scope.sees(name) && configured.iter().all(|generator| generator.name() != name) {
                 let stored = GeneratorSettings::stored(name, definition, &settings.rules);
                 status.add(name, stored, &store)?;
             }
+        }
+        // Generators can share a pool of node IDs, and so each other's holders.
+        for generator in &mut status.generators {
+            (generator.holders).retain(|holder| scope.sees(&holder.generator));
         }
         Ok(status)
     }

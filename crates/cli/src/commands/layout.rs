@@ -4,11 +4,12 @@ use comfy_table::{Table, presets};
 use nivid::layout::Role;
 use nivid::time::{format_duration, format_time};
 use nivid::{Id, Layout, Result};
+use nivid_service::query::now_unix_ms;
 use serde::Serialize;
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::layout_flags::{LayoutFlags, now_unix_ms};
+use crate::layout_flags::LayoutFlags;
 use crate::log;
 use crate::output::Output;
 

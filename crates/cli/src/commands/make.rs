@@ -1,13 +1,12 @@
 use std::io::Write;
 
 use nivid::Encoding;
-use nivid::time::TimeParser;
+use nivid_service::query::{Make, Scope};
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::layout_flags::{Format, LayoutFlags, parse_time_flag, refuse_bit_options};
+use crate::layout_flags::LayoutFlags;
 use crate::output::Output;
-use crate::reading::{Reading, TextReading};
 
 /// Build one ID from a time and fields, without reserving it
 #[derive(clap::Args)]
@@ -35,29 +34,17 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
-        let format = self.layout.format_or_default(global)?;
-        let times = TimeParser::new(self.zone.as_deref())?;
-        let unix_ms = parse_time_flag("--time", &self.time, &times)?;
-        if let Format::Standard(kind, _) = format {
-            refuse_bit_options(kind.name(), &self.fields, self.encoding)?;
-            let id = kind.make(unix_ms)?;
-            if global.json {
-                return Ok(out.json_line(&TextReading::standard(id, None))?);
-            }
-            return Ok(writeln!(out, "{id}")?);
-        }
-        let chosen = format.into_bits()?;
-        let id = chosen
-            .layout
-            .make(unix_ms, &chosen.fields(&self.fields, 0)?)?;
-        let text = self.encoding.encode(id);
+        let make = Make {
+            time: self.time,
+            fields: self.fields,
+            zone: self.zone,
+            encoding: Some(self.encoding.to_string()),
+            choice: self.layout.choice(),
+        };
+        let made = make.run(Scope::all(&self.layout.settings(global)?))?;
         if global.json {
-            let reading = Reading::new(chosen.layout.decode(id)?, None);
-            return Ok(out.json_line(&Reading {
-                id: text,
-                ..reading
-            })?);
+            return Ok(out.json_line(&made)?);
         }
-        Ok(writeln!(out, "{text}")?)
+        Ok(writeln!(out, "{}", made.id)?)
     }
 }

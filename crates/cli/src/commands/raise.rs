@@ -5,6 +5,7 @@ use nivid::admin::Holder;
 use nivid::layout::Decoded;
 use nivid::time::format_time;
 use nivid::{Encoding, Error, Result};
+use nivid_service::query::now_unix_ms;
 use nivid_service::{
     CounterSettings, HolderReport, Kind, SerialSettings, Settings, SnowflakeSettings,
 };
@@ -14,7 +15,6 @@ use crate::failure::Outcome;
 use crate::global::Global;
 use crate::input::Lines;
 use crate::issuing::{check_encoding, has_no_records};
-use crate::layout_flags::now_unix_ms;
 use crate::log;
 use crate::output::Output;
 
