@@ -8,11 +8,15 @@ use nivid_service::Kind;
 
 use crate::hub::Catalog;
 
-pub(crate) async fn headroom(catalog: Arc<Catalog>) {
+/// Logs a line for each principal generator that `previous` did not have.
+pub(crate) async fn headroom(catalog: Arc<Catalog>, previous: Option<Arc<Catalog>>) {
     // Reading a pool blocks.
     let _ = tokio::task::spawn_blocking(move || {
         for served in catalog.principal() {
-            let Some(health) = served.health() else {
+            let is_new = previous
+                .as_ref()
+                .is_none_or(|old| !old.generators.contains_key(served.name()));
+            let Some(health) = served.health().filter(|_| is_new) else {
                 continue;
             };
             let pool = match (served.settings.kind(), &catalog.store) {

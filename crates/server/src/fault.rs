@@ -38,6 +38,26 @@ impl Fault {
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Error::invalid(message).into()
     }
+
+    pub(crate) fn too_many_connections() -> Self {
+        Self::for_a_moment(
+            "too-many-connections",
+            "the server has too many connections; close some, or raise max_connections",
+        )
+    }
+
+    /// A state of the server that passes.
+    pub(crate) fn for_a_moment(code: &'static str, message: &str) -> Self {
+        Self {
+            retry_after: Some(Duration::from_secs(1)),
+            ..Self::new(Class::Unavailable, code, message)
+        }
+    }
+}
+
+/// Text from a request, short and escaped, for a message.
+pub(crate) fn quote(text: &str) -> String {
+    format!("{:?}", text.chars().take(80).collect::<String>())
 }
 
 impl From<Error> for Fault {

@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use futures_util::future::join_all;
 use nivid::{Error, Result, Store};
-use nivid_service::{GeneratorSettings, Settings};
+use nivid_service::{GeneratorSettings, Settings, Status};
 
 use crate::access::{Access, Credential, Grant};
-use crate::fault::{Class, Fault};
+use crate::fault::{Class, Fault, quote};
 use crate::served::{Refusals, Served};
 
 /// One reading of the settings. A reload replaces it whole.
@@ -46,6 +45,15 @@ impl Catalog {
             }
             None => None,
         };
+        // Running generators would not compare it.
+        let running_on = previous.and_then(Self::store_id);
+        if let (Some(wanted), Some(found)) = (settings.store_id(), running_on)
+            && wanted != found
+        {
+            return Err(Error::invalid(format!(
+                "store_id is {wanted:?}, but this server runs on {found:?}; correct it"
+            )));
+        }
         let mut generators = BTreeMap::new();
         for each in wanted {
             let name = each.name().to_owned();
@@ -82,6 +90,12 @@ impl Catalog {
             .iter()
             .filter_map(|each| self.generators.get(each.name()))
             .collect()
+    }
+
+    fn store_id(&self) -> Option<String> {
+        self.generators
+            .values()
+            .find_map(|served| served.health()?.store_id)
     }
 
     pub(crate) async fn open(&self) -> Result<()> {
@@ -158,10 +172,15 @@ impl Hub {
         })
     }
 
+    /// Whether `credential` may use every generator. A refusal is not counted.
+    pub(crate) fn sees_everything(&self, credential: Option<Credential>) -> bool {
+        matches!(self.catalog.load().access.grant(credential), Ok(Grant::All))
+    }
+
     /// Whether `generator`, or with `None` any generator, can issue. It needs no token.
     pub(crate) fn readiness(&self, generator: Option<&str>) -> Result<(), Fault> {
         if self.draining.load(Relaxed) {
-            return Err(not_serving(
+            return Err(Fault::for_a_moment(
                 "draining",
                 "the server is shutting down; use another",
             ));
@@ -189,7 +208,7 @@ impl Hub {
         if self.started.load(Relaxed) {
             return Ok(());
         }
-        Err(not_serving(
+        Err(Fault::for_a_moment(
             "starting",
             "the server is opening its generators; try again",
         ))
@@ -197,23 +216,8 @@ impl Hub {
 
     /// The ID of the store, once a generator that needs it is open.
     pub(crate) fn store_id(&self) -> Option<String> {
-        let catalog = self.catalog.load();
-        catalog
-            .generators
-            .values()
-            .find_map(|served| served.health()?.store_id)
+        self.catalog.load().store_id()
     }
-}
-
-fn not_serving(code: &'static str, message: &str) -> Fault {
-    Fault {
-        retry_after: Some(Duration::from_secs(1)),
-        ..Fault::new(Class::Unavailable, code, message)
-    }
-}
-
-fn quote(name: &str) -> String {
-    format!("{:?}", name.chars().take(80).collect::<String>())
 }
 
 /// It names neither the settings file nor the other generators.
@@ -242,6 +246,12 @@ impl Caller<'_> {
     pub(crate) fn generator(&self, name: &str) -> Result<&Arc<Served>, Fault> {
         self.find(name)
             .map_err(|fault| self.hub.refusals.count(fault))
+    }
+
+    /// Reads the store, off the runtime's threads, and keeps what this caller may see.
+    pub(crate) async fn status(&self) -> Result<Status, Fault> {
+        let status = crate::status::read(Arc::clone(&self.catalog), &self.grant).await;
+        status.map_err(|error| self.hub.refusals.count(error.into()))
     }
 
     fn find(&self, name: &str) -> Result<&Arc<Served>, Fault> {

@@ -8,12 +8,14 @@
 mod access;
 mod announce;
 mod fault;
+mod http;
 mod hub;
 mod listener;
 mod protocol;
 mod run;
 mod served;
 mod signals;
+mod status;
 mod stream;
 mod tls;
 

@@ -11,12 +11,13 @@ use nivid::{Error, ErrorKind, Result};
 use rustls::ServerConfig;
 use tokio::io::{AsyncWriteExt, copy, sink};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::fault::{Class, Fault};
+use crate::fault::Fault;
 use crate::hub::Hub;
 use crate::protocol::Protocol;
 use crate::stream::{Socket, Stream};
@@ -25,6 +26,8 @@ const BACKLOG: u32 = 4096;
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 /// How many clients past the limit are told so at a time. Any more are only disconnected.
 pub(crate) const REFUSALS_AT_ONCE: usize = 64;
+/// Apart from the seats, so that clients who retry cannot keep a free one looking taken.
+static REFUSING: Semaphore = Semaphore::const_new(REFUSALS_AT_ONCE);
 const REFUSAL_TIME: Duration = Duration::from_secs(1);
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
@@ -102,25 +105,28 @@ impl Listener {
                     continue;
                 }
             };
-            let (seat, others) = Seat::take(&hub);
-            let is_admitted = others < limits.max_connections;
-            if !is_admitted {
-                hub.refusals
-                    .count(Fault::new(Class::Unavailable, "too-many-connections", ""));
-                if others >= limits.max_connections + REFUSALS_AT_ONCE {
-                    continue;
-                }
+            let listener = Arc::clone(&self);
+            if let Some(seat) = Seat::take(&hub, limits.max_connections) {
+                let drain = drain.child_token();
+                tasks.spawn(async move {
+                    let _seat = seat;
+                    // A silent client must not hold up a drain with its handshake.
+                    if let Some(Ok(socket)) =
+                        drain.run_until_cancelled(listener.secure(client)).await
+                    {
+                        let stream = Stream::new(socket, limits.idle_timeout);
+                        Arc::clone(&listener.protocol).serve(stream, drain).await;
+                    }
+                });
+                continue;
             }
-            let (listener, drain) = (Arc::clone(&self), drain.child_token());
-            tasks.spawn(async move {
-                let _seat = seat;
-                if !is_admitted {
-                    let _ = timeout(REFUSAL_TIME, Box::pin(listener.refuse(client))).await;
-                } else if let Ok(socket) = listener.secure(client).await {
-                    let stream = Stream::new(socket, limits.idle_timeout);
-                    Arc::clone(&listener.protocol).serve(stream, drain).await;
-                }
-            });
+            hub.refusals.count(Fault::too_many_connections());
+            if let Ok(turn) = REFUSING.try_acquire() {
+                tasks.spawn(async move {
+                    let _turn = turn;
+                    let _ = timeout(REFUSAL_TIME, listener.refuse(client)).await;
+                });
+            }
         }
     }
 
@@ -150,9 +156,12 @@ impl Listener {
 struct Seat(Arc<Hub>);
 
 impl Seat {
-    /// Also says how many others there are.
-    fn take(hub: &Arc<Hub>) -> (Self, usize) {
-        (Self(Arc::clone(hub)), hub.connections.fetch_add(1, Relaxed))
+    fn take(hub: &Arc<Hub>, seats: usize) -> Option<Self> {
+        let one_more = |taken| (taken < seats).then_some(taken + 1);
+        hub.connections
+            .try_update(Relaxed, Relaxed, one_more)
+            .ok()?;
+        Some(Self(Arc::clone(hub)))
     }
 }
 

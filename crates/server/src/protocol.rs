@@ -31,5 +31,10 @@ pub(crate) struct Kind {
 }
 
 pub(crate) const KINDS: &[Kind] = &[
+    Kind {
+        name: "http",
+        default_port: Some(7680),
+        adapter: crate::http::adapter,
+    },
     // One line for each adapter.
 ];

@@ -69,7 +69,6 @@ struct Server<'a> {
     hub: Arc<Hub>,
     listeners: Vec<Arc<Listener>>,
     uses_tls: bool,
-    drain_delay: Duration,
     drain: CancellationToken,
     tasks: TaskTracker,
 }
@@ -100,7 +99,6 @@ impl<'a> Server<'a> {
             hub: Arc::new(Hub::new(Catalog::new(settings, None)?)),
             listeners: Vec::new(),
             uses_tls: tls.is_some(),
-            drain_delay: own.drain_delay,
             drain: CancellationToken::new(),
             tasks: TaskTracker::new(),
         };
@@ -130,7 +128,7 @@ impl<'a> Server<'a> {
         let catalog = self.hub.catalog.load_full();
         catalog.open().await?;
         self.hub.started.store(true, Relaxed);
-        announce::headroom(catalog).await;
+        announce::headroom(catalog, None).await;
         tracing::info!("ready");
         loop {
             reloads.next().await;
@@ -168,6 +166,11 @@ impl<'a> Server<'a> {
         if let Err(error) = old.close_except(Some(&new)).await {
             tracing::warn!("{error}");
         }
+        let fixed = |own: ServerSettings| (own.addresses, own.max_connections, own.idle_timeout);
+        if old.settings.server().map(fixed).ok() != Some(fixed(own)) {
+            tracing::warn!("addresses, max_connections and idle_timeout change only on a restart");
+        }
+        announce::headroom(new, Some(old)).await;
         Ok(())
     }
 
@@ -176,7 +179,8 @@ impl<'a> Server<'a> {
         if self.hub.started.load(Relaxed) {
             tracing::info!("draining");
             // Still serving, while load balancers learn from the readiness check.
-            tokio::time::sleep(self.drain_delay).await;
+            let own = self.hub.catalog.load().settings.server();
+            tokio::time::sleep(own.map(|own| own.drain_delay).unwrap_or_default()).await;
         }
         self.drain.cancel();
         self.tasks.close();

@@ -16,6 +16,27 @@ pub(crate) const MAX_KEY_BYTES: usize = 1024;
 /// A larger batch of UUIDs or the like is made off the runtime's threads.
 const LARGEST_INLINE_BATCH: usize = 1024;
 
+/// The limits that hold for every generator.
+pub(crate) fn check_request(count: usize, key: Option<&str>) -> nivid::Result<()> {
+    if !(1..=MAX_COUNT).contains(&count) {
+        return Err(Error::invalid(format!(
+            "the count {count} is out of range; use 1 to {MAX_COUNT}"
+        )));
+    }
+    if let Some(key) = key.filter(|key| key.len() > MAX_KEY_BYTES) {
+        let length = key.len();
+        return Err(Error::invalid(format!(
+            "the key has {length} bytes; use at most {MAX_KEY_BYTES}"
+        )));
+    }
+    if key == Some("") {
+        return Err(Error::invalid(
+            "the key is empty; give what chooses the shard",
+        ));
+    }
+    Ok(())
+}
+
 /// Counts of refusals, by their code.
 #[derive(Default)]
 pub(crate) struct Refusals(Mutex<BTreeMap<&'static str, u64>>);
@@ -23,13 +44,17 @@ pub(crate) struct Refusals(Mutex<BTreeMap<&'static str, u64>>);
 impl Refusals {
     #[cold]
     pub(crate) fn count(&self, fault: Fault) -> Fault {
+        self.count_code(fault.code);
+        fault
+    }
+
+    pub(crate) fn count_code(&self, code: &'static str) {
         *self
             .0
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
-            .entry(fault.code)
+            .entry(code)
             .or_default() += 1;
-        fault
     }
 
     pub(crate) fn snapshot(&self) -> BTreeMap<&'static str, u64> {
@@ -98,17 +123,7 @@ impl Served {
     }
 
     async fn fill(&self, count: usize, key: Option<&str>, batch: &mut Batch) -> nivid::Result<()> {
-        if !(1..=MAX_COUNT).contains(&count) {
-            return Err(Error::invalid(format!(
-                "the count {count} is out of range; use 1 to {MAX_COUNT}"
-            )));
-        }
-        if let Some(key) = key.filter(|key| key.len() > MAX_KEY_BYTES) {
-            let length = key.len();
-            return Err(Error::invalid(format!(
-                "the key has {length} bytes; use at most {MAX_KEY_BYTES}"
-            )));
-        }
+        check_request(count, key)?;
         let generator = match self.opened() {
             Some(generator) => generator,
             // Boxed, so that this rare path does not enlarge every request's future.

@@ -1,0 +1,210 @@
+//! One HTTP/1.1 connection, within the limits.
+
+use std::convert::Infallible;
+use std::future::poll_fn;
+use std::io;
+use std::pin::{Pin, pin};
+use std::sync::Mutex;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use axum::body::{Body, to_bytes};
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use hyper::body::{Body as _, Incoming};
+use hyper::header::{CONNECTION, HeaderValue};
+use hyper::http::request::Parts;
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper::{Request, StatusCode};
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncWriteExt, copy, sink};
+use tokio::time::{Sleep, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::ids::{self, Scratch};
+use super::problem::Problem;
+use super::wire::{Phase, State, Wire};
+use super::{Http, Reply};
+use crate::stream::Stream;
+
+/// The request line and the headers together.
+const MAX_HEAD_BYTES: usize = 16 * 1024;
+const MAX_BODY_BYTES: usize = 16 * 1024;
+/// For the head from its first byte, and again for the body.
+const ARRIVAL_TIME: Duration = Duration::from_secs(10);
+const LINGER_TIME: Duration = Duration::from_millis(500);
+
+pub(super) async fn serve(http: &Http, stream: Stream, drain: CancellationToken) {
+    let wire = Wire::new(stream);
+    let ending = converse(http, &wire, drain).await;
+    let mut state = wire.into_state();
+    match ending {
+        Ending::Broken => return,
+        Ending::Done => {}
+        Ending::Refused(problem) => state.push(&problem.counted(&http.hub).into_last_words()),
+    }
+    let _ = Box::pin(hang_up(state)).await;
+}
+
+enum Ending {
+    Done,
+    Refused(Problem),
+    Broken,
+}
+
+async fn converse(http: &Http, wire: &Wire, drain: CancellationToken) -> Ending {
+    let scratch = &Mutex::default();
+    let service = service_fn(move |request| answer(http, wire, scratch, request));
+    let connection = http1::Builder::new()
+        .half_close(true)
+        .header_read_timeout(None)
+        .max_header_size(MAX_HEAD_BYTES)
+        .max_buf_size(2 * MAX_HEAD_BYTES)
+        .serve_connection(TokioIo::new(wire), service);
+    let (mut connection, mut drained) = (pin!(connection), pin!(drain.cancelled()));
+    let (mut is_draining, mut deadline) = (false, HeadDeadline::default());
+    poll_fn(|context| {
+        let mut outcome = connection.as_mut().poll(context);
+        if outcome.is_pending() && !is_draining && drained.as_mut().poll(context).is_ready() {
+            is_draining = true;
+            connection.as_mut().graceful_shutdown();
+            outcome = connection.as_mut().poll(context);
+        }
+        let mut state = wire.state();
+        if let Poll::Ready(result) = outcome {
+            return Poll::Ready(
+                result.map_or_else(|error| after(&error, &mut state), |()| Ending::Done),
+            );
+        }
+        // hyper has nothing more to say for now.
+        match state.poll_send(context) {
+            Poll::Ready(Ok(())) => state.shrink(),
+            Poll::Ready(Err(_)) => return Poll::Ready(Ending::Broken),
+            Poll::Pending => return Poll::Pending,
+        }
+        deadline
+            .poll(&state, context)
+            .map(|()| Ending::Refused(too_slow()))
+    })
+    .await
+}
+
+#[cold]
+fn after(error: &hyper::Error, state: &mut State) -> Ending {
+    if !error.is_parse() {
+        return Ending::Done;
+    }
+    if !error.is_parse_version_h2() {
+        state.retract_latest_write();
+    }
+    Ending::Refused(if error.is_parse_too_large() {
+        let detail = format!(
+            "the request's head is too large; send at most {MAX_HEAD_BYTES} bytes, in 100 headers"
+        );
+        Problem::new(
+            StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE,
+            "too-large",
+            detail,
+        )
+    } else {
+        Problem::invalid(format!("{error}; send HTTP/1.1"))
+    })
+}
+
+/// Has a timer only while a head is incomplete, which is rare.
+#[derive(Default)]
+struct HeadDeadline(Option<(u64, Pin<Box<Sleep>>)>);
+
+impl HeadDeadline {
+    fn poll(&mut self, state: &State, context: &mut Context<'_>) -> Poll<()> {
+        self.0
+            .take_if(|(arrival, _)| *arrival != state.arrivals || state.phase != Phase::Arriving);
+        if state.phase != Phase::Arriving {
+            return Poll::Pending;
+        }
+        let (_, timer) = self
+            .0
+            .get_or_insert_with(|| (state.arrivals, Box::pin(sleep(ARRIVAL_TIME))));
+        timer.as_mut().poll(context)
+    }
+}
+
+fn too_slow() -> Problem {
+    let detail = format!("the request is incomplete; send it within {ARRIVAL_TIME:?}");
+    Problem::new(StatusCode::REQUEST_TIMEOUT, "too-slow", detail)
+}
+
+async fn hang_up(mut state: State) -> io::Result<()> {
+    poll_fn(|context| state.poll_send(context)).await?;
+    state.stream.shutdown().await?;
+    // Closing with input unread would reset the connection, and lose the replies.
+    timeout(LINGER_TIME, copy(&mut state.stream, &mut sink())).await??;
+    Ok(())
+}
+
+async fn answer(
+    http: &Http,
+    wire: &Wire,
+    scratch: &Mutex<Scratch>,
+    request: Request<Incoming>,
+) -> Result<Reply, Infallible> {
+    wire.state().phase = Phase::Answering;
+    let (head, body) = request.into_parts();
+    // The rare paths are boxed, so that they do not enlarge every request's future.
+    let reply = if !body.is_end_stream()
+        && let Err(problem) = Box::pin(discard(body)).await
+    {
+        let mut reply = problem.counted(&http.hub).into_reply();
+        reply
+            .headers_mut()
+            .insert(CONNECTION, HeaderValue::from_static("close"));
+        reply
+    } else if head.uri.path().starts_with(ids::PREFIX) {
+        ids::answer(&http.hub, head, scratch).await
+    } else {
+        Box::pin(route(http, head)).await
+    };
+    wire.state().phase = Phase::Idle;
+    Ok(reply)
+}
+
+/// No route takes a body, but some clients send `{}` with every POST.
+async fn discard(body: Incoming) -> Result<(), Problem> {
+    let too_large = || {
+        let detail = format!("the body has over {MAX_BODY_BYTES} bytes; put parameters in the URL");
+        Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too-large", detail)
+    };
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return Err(too_large());
+    }
+    let mut body = Limited::new(body, MAX_BODY_BYTES);
+    let reading = async {
+        while let Some(frame) = body.frame().await {
+            frame.map_err(|error| match error.is::<LengthLimitError>() {
+                true => too_large(),
+                false => Problem::invalid(format!("{error}; send a whole body, or none")),
+            })?;
+        }
+        Ok(())
+    };
+    timeout(ARRIVAL_TIME, reading)
+        .await
+        .unwrap_or_else(|_| Err(too_slow()))
+}
+
+async fn route(http: &Http, head: Parts) -> Reply {
+    let Ok(response) = http
+        .router
+        .call(Request::from_parts(head, Body::empty()))
+        .await;
+    let (head, body) = response.into_parts();
+    match to_bytes(body, usize::MAX).await {
+        Ok(bytes) => Reply::from_parts(head, Full::new(bytes)),
+        Err(error) => Problem::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "system",
+            error.to_string(),
+        )
+        .into_reply(),
+    }
+}

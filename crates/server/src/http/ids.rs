@@ -1,0 +1,188 @@
+//! `/v1/ids/{name}`. It is the hot path, so it goes through no router or extractor.
+
+use std::borrow::Cow;
+use std::mem::take;
+use std::sync::{Mutex, PoisonError};
+
+use bytes::{BufMut, Bytes, BytesMut};
+use hyper::Method;
+use hyper::header::{ACCEPT, ALLOW, CACHE_CONTROL, CONTENT_TYPE, HeaderValue};
+use hyper::http::request::Parts;
+use nivid_service::{Batch, Ids};
+use utoipa::ToSchema;
+
+use super::problem::Problem;
+use super::{Reply, caller, parameters};
+use crate::fault::{Fault, quote};
+use crate::hub::Hub;
+use crate::served::{MAX_COUNT, check_request};
+
+pub(super) const PREFIX: &str = "/v1/ids/";
+/// A connection keeps the buffers of a batch up to this size.
+const LARGEST_KEPT_BATCH: usize = 64;
+/// The digits of any integer ID, with its quotes and comma.
+const ID_BYTES: usize = 23;
+
+/// A connection's buffers, kept between its requests.
+#[derive(Default)]
+pub(super) struct Scratch {
+    batch: Batch,
+    body: BytesMut,
+}
+
+/// New IDs, in the order of issue.
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it only describes what `write_json` writes")]
+struct NewIds {
+    /// Strings, because JavaScript would round the numbers.
+    #[schema(example = json!(["2104136012447961521"]))]
+    ids: Vec<String>,
+}
+
+/// Issue IDs
+///
+/// All of them, or none. HEAD checks the request and issues nothing.
+#[utoipa::path(
+    method(get, post),
+    path = "/v1/ids/{name}",
+    operation_id = "issue",
+    tag = "ids",
+    params(
+        ("name" = String, Path, description = "The generator.", example = "uuid7"),
+        ("count" = Option<u32>, Query, description = "How many; 1 if not given.", minimum = 1, maximum = 100000),
+        ("key" = Option<String>, Query, description = "What chooses the shard, for a layout with a shard field.", min_length = 1, max_length = 1024),
+    ),
+    responses(
+        (status = 200, description = "The IDs; one a line with `Accept: text/plain`.", content((NewIds = "application/json"), (String = "text/plain"))),
+        Problem,
+    ),
+)]
+pub(super) async fn answer(hub: &Hub, head: Parts, scratch: &Mutex<Scratch>) -> Reply {
+    if !matches!(head.method, Method::GET | Method::POST | Method::HEAD) {
+        let mut reply = Problem::wrong_method("GET or POST")
+            .counted(hub)
+            .into_reply();
+        reply
+            .headers_mut()
+            .insert(ALLOW, HeaderValue::from_static("GET,HEAD,POST"));
+        return reply;
+    }
+    let as_lines = head.headers.get(ACCEPT).is_some_and(prefers_lines);
+    let body = match issue(hub, &head, as_lines, scratch).await {
+        Ok(body) => body,
+        Err(fault) => return Problem::from(fault).into_reply(),
+    };
+    // hyper takes the reply's map for the next request, so one map goes round.
+    let mut headers = head.headers;
+    headers.clear();
+    let media_type = match as_lines {
+        true => const { HeaderValue::from_static("text/plain; charset=utf-8") },
+        false => const { HeaderValue::from_static("application/json") },
+    };
+    headers.insert(CONTENT_TYPE, media_type);
+    headers.insert(
+        CACHE_CONTROL,
+        const { HeaderValue::from_static("no-store") },
+    );
+    let mut reply = Reply::new(body.into());
+    *reply.headers_mut() = headers;
+    reply
+}
+
+async fn issue(
+    hub: &Hub,
+    head: &Parts,
+    as_lines: bool,
+    scratch: &Mutex<Scratch>,
+) -> Result<Bytes, Fault> {
+    let caller = caller(hub, &head.headers)?;
+    let name = parameters::path_text(&head.uri.path()[PREFIX.len()..]);
+    let served = caller.generator(&name.map_err(|fault| hub.refusals.count(fault))?)?;
+    let (count, key) =
+        count_and_key(head.uri.query()).map_err(|fault| served.refusals.count(fault))?;
+    if head.method == Method::HEAD {
+        check_request(count, key.as_deref())?;
+        return served.readiness().map(|()| Bytes::new());
+    }
+    let kept = || scratch.lock().unwrap_or_else(PoisonError::into_inner);
+    let Scratch {
+        mut batch,
+        mut body,
+    } = take(&mut *kept());
+    served.issue(count, key.as_deref(), &mut batch).await?;
+    body.reserve(count * ID_BYTES + r#"{"ids":[]}"#.len());
+    match as_lines {
+        true => write_lines(batch.ids(), &mut body),
+        false => write_json(batch.ids(), &mut body),
+    }
+    let bytes = body.split().freeze();
+    if count <= LARGEST_KEPT_BATCH {
+        *kept() = Scratch { batch, body };
+    }
+    Ok(bytes)
+}
+
+fn count_and_key(query: Option<&str>) -> Result<(usize, Option<Cow<'_, str>>), Fault> {
+    let [count, key] = parameters::read(query, ["count", "key"])?;
+    let count = count.map_or(Ok(1), |text| {
+        text.parse().map_err(|_| {
+            Fault::invalid(format!(
+                "{} is not a count; use 1 to {MAX_COUNT}",
+                quote(&text)
+            ))
+        })
+    })?;
+    Ok((count, key))
+}
+
+/// JSON wins a tie: axios, for one, sends `application/json, text/plain, */*`.
+fn prefers_lines(accept: &HeaderValue) -> bool {
+    let Some(accept) = accept.to_str().ok().filter(|accept| *accept != "*/*") else {
+        return false;
+    };
+    let weight = |wanted: &str| {
+        let weight = accept.split(',').find_map(|range| {
+            let mut parts = range.split(';').map(str::trim);
+            parts
+                .next()
+                .filter(|name| name.eq_ignore_ascii_case(wanted))?;
+            parts
+                .find_map(|part| part.strip_prefix("q=")?.parse().ok())
+                .or(Some(1.0_f32))
+        });
+        weight.unwrap_or(0.0)
+    };
+    weight("text/plain") > weight("application/json")
+}
+
+fn write_lines(ids: Ids<'_>, body: &mut BytesMut) {
+    let mut line = |text: &str| {
+        body.extend_from_slice(text.as_bytes());
+        body.extend_from_slice(b"\n");
+    };
+    match ids {
+        Ids::Integers(ids) => ids
+            .iter()
+            .for_each(|id| line(itoa::Buffer::new().format(u64::from(*id)))),
+        Ids::Texts(ids) => ids.iter().for_each(|id| line(id)),
+    }
+}
+
+fn write_json(ids: Ids<'_>, body: &mut BytesMut) {
+    body.extend_from_slice(br#"{"ids":"#);
+    match ids {
+        Ids::Integers(ids) => {
+            let mut before: &[u8] = b"[\"";
+            for id in ids {
+                body.extend_from_slice(before);
+                body.extend_from_slice(itoa::Buffer::new().format(u64::from(*id)).as_bytes());
+                before = b"\",\"";
+            }
+            body.extend_from_slice(b"\"]");
+        }
+        Ids::Texts(ids) => {
+            serde_json::to_writer(body.writer(), ids).expect("a buffer takes any text")
+        }
+    }
+    body.extend_from_slice(b"}");
+}

@@ -1,0 +1,183 @@
+//! Prometheus metrics. They are collected when scraped, so a request pays for none but its count.
+//! Labels are names from the settings and fixed codes, never text from a request.
+
+use std::fmt::{Display, Write};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use axum::extract::State;
+use axum::http::HeaderMap;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use nivid::Health;
+
+use super::caller;
+use super::problem::Problem;
+use crate::hub::{Caller, Hub};
+
+type Reading = fn(&Health) -> Option<f64>;
+
+/// For each open generator that reserves in the store.
+const OF_HEALTH: &[(&str, &str, Reading)] = &[
+    (
+        "waits_total",
+        "Calls that waited for a tick or for the store.",
+        |health| Some(health.waits as f64),
+    ),
+    ("clock_steps_total", "Steps of the wall clock.", |health| {
+        Some(health.clock_steps as f64)
+    }),
+    (
+        "node_changes_total",
+        "Moves to another node ID.",
+        |health| Some(health.node_changes as f64),
+    ),
+    (
+        "order_breaks_total",
+        "Times that IDs went on from a lower one.",
+        |health| Some(health.order_breaks as f64),
+    ),
+    (
+        "store_alarms_total",
+        "Times that the store had lost writes.",
+        |health| Some(health.store_alarms as f64),
+    ),
+    (
+        "store_failing",
+        "1 if the last attempt to reserve failed.",
+        |health| Some(health.trouble.is_some().into()),
+    ),
+    ("node_id", "The node ID that it issues from.", |health| {
+        Some(health.node? as f64)
+    }),
+    (
+        "reserved_ids",
+        "Numbers reserved and not yet used.",
+        |health| Some(health.reserved? as f64),
+    ),
+    (
+        "reservation_seconds",
+        "How long it can issue without the store.",
+        |health| Some(health.reserved_for?.as_secs_f64()),
+    ),
+    (
+        "exhaustion_seconds",
+        "How long until it has no IDs left.",
+        |health| Some(health.exhausted_in?.as_secs_f64()),
+    ),
+];
+
+/// Prometheus metrics
+#[utoipa::path(
+    get,
+    path = "/metrics",
+    operation_id = "metrics",
+    tag = "operations",
+    responses((status = 200, description = "In Prometheus's text format.", body = String), Problem),
+)]
+pub(super) async fn scrape(
+    State(hub): State<Arc<Hub>>,
+    headers: HeaderMap,
+) -> Result<impl IntoResponse, Problem> {
+    let text = collect(&hub, &caller(&hub, &headers)?);
+    Ok((
+        [(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")],
+        text,
+    ))
+}
+
+fn collect(hub: &Hub, caller: &Caller<'_>) -> String {
+    let generators: Vec<_> = (caller.catalog.generators.values())
+        .filter(|served| caller.grant.allows(served.name()))
+        .map(|served| (label("generator", served.name()), served, served.health()))
+        .collect();
+    let mut page = Page::default();
+    page.family(
+        "build_info",
+        "The server's version.",
+        [(label("version", env!("CARGO_PKG_VERSION")), 1)],
+    );
+    page.family(
+        "ready",
+        "1 if /readyz says so.",
+        [("", u8::from(hub.readiness(None).is_ok()))],
+    );
+    page.family(
+        "connections",
+        "Open connections, on all listeners.",
+        [("", hub.connections.load(Relaxed))],
+    );
+    let refusals = hub.refusals.snapshot().into_iter();
+    page.family(
+        "refusals_total",
+        "Requests and connections that were refused before they reached a generator.",
+        refusals.map(|(code, count)| (label("code", code), count)),
+    );
+    page.family(
+        "ids_issued_total",
+        "IDs handed out.",
+        generators
+            .iter()
+            .map(|(labels, served, _)| (labels, served.issued())),
+    );
+    let errors = generators.iter().flat_map(|(labels, served, _)| {
+        let counts = served.refusals.snapshot().into_iter();
+        counts.map(move |(code, count)| (format!("{labels},{}", label("code", code)), count))
+    });
+    page.family("errors_total", "Requests for IDs that failed.", errors);
+    let healths = || {
+        generators
+            .iter()
+            .filter_map(|(labels, _, health)| Some((labels, health.as_ref()?)))
+    };
+    page.family(
+        "can_issue",
+        "1 if a call would succeed without the store.",
+        healths().map(|(labels, health)| (labels, u8::from(health.can_issue))),
+    );
+    for (name, help, read) in OF_HEALTH {
+        page.family(
+            name,
+            help,
+            healths().filter_map(|(labels, health)| Some((labels, read(health)?))),
+        );
+    }
+    page.0
+}
+
+fn label(name: &str, value: &str) -> String {
+    let value = value
+        .replace('\\', r"\\")
+        .replace('"', "\\\"")
+        .replace('\n', r"\n");
+    format!("{name}=\"{value}\"")
+}
+
+/// The classic text format, which every scraper and `promtool` reads.
+#[derive(Default)]
+struct Page(String);
+
+impl Page {
+    fn family(
+        &mut self,
+        name: &str,
+        help: &str,
+        samples: impl IntoIterator<Item = (impl AsRef<str>, impl Display)>,
+    ) {
+        let kind = if name.ends_with("_total") {
+            "counter"
+        } else {
+            "gauge"
+        };
+        let _ = writeln!(
+            self.0,
+            "# HELP nivid_{name} {help}\n# TYPE nivid_{name} {kind}"
+        );
+        for (labels, value) in samples {
+            let _ = match labels.as_ref() {
+                "" => writeln!(self.0, "nivid_{name} {value}"),
+                labels => writeln!(self.0, "nivid_{name}{{{labels}}} {value}"),
+            };
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! A URL's parameters. A misspelt or repeated one is refused, never ignored.
+
+use std::borrow::Cow;
+
+use percent_encoding::percent_decode_str;
+
+use crate::fault::{Fault, quote};
+
+/// The values of the parameters `names`, in their order.
+pub(super) fn read<'a, const N: usize>(
+    query: Option<&'a str>,
+    names: [&str; N],
+) -> Result<[Option<Cow<'a, str>>; N], Fault> {
+    let mut values = [const { None }; N];
+    for pair in pairs(query) {
+        let (name, value) = pair?;
+        let Some(place) = names.iter().position(|known| *known == name) else {
+            let (name, names) = (quote(&name), names.join(", "));
+            return Err(Fault::invalid(format!(
+                "unknown parameter {name}; use one of {names}"
+            )));
+        };
+        if values[place].replace(value).is_some() {
+            return Err(Fault::invalid(format!(
+                "{name} is given twice; give it once"
+            )));
+        }
+    }
+    Ok(values)
+}
+
+/// Leaves out `_`, which browsers' libraries add to get past caches.
+pub(super) fn pairs(
+    query: Option<&str>,
+) -> impl Iterator<Item = Result<(Cow<'_, str>, Cow<'_, str>), Fault>> {
+    let pairs = query.into_iter().flat_map(|query| query.split('&'));
+    pairs
+        .filter(|pair| !pair.is_empty() && !pair.starts_with("_="))
+        .map(|pair| {
+            let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+            Ok((form_text(name)?, form_text(value)?))
+        })
+}
+
+fn form_text(text: &str) -> Result<Cow<'_, str>, Fault> {
+    if text.contains('+') {
+        return Ok(path_text(&text.replace('+', " "))?.into_owned().into());
+    }
+    path_text(text)
+}
+
+/// Never lossy: a changed key would choose another shard.
+pub(super) fn path_text(text: &str) -> Result<Cow<'_, str>, Fault> {
+    percent_decode_str(text).decode_utf8().map_err(|_| {
+        Fault::invalid(format!(
+            "{} is not UTF-8; percent-encode it as that",
+            quote(text)
+        ))
+    })
+}
