@@ -1,1 +1,37 @@
-//! A client for the ID service.
+//! IDs from Nivid's servers, over gRPC, with failover. Calls block, or run on any executor.
+//!
+//! A [`Generator`] is remote or embedded, so the choice can be left to configuration:
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use nivid_client::{Client, Generator};
+//!
+//! # let servers: Option<String> = None;
+//! # let store = nivid::MemoryStore::new();
+//! let orders: Generator = match servers {
+//!     Some(servers) => Client::builder(servers.split(','))
+//!         .connect()?
+//!         .generator("orders")
+//!         .prefetch(1000, Duration::from_secs(1))
+//!         .open()?,
+//!     None => nivid::Snowflake::builder("orders").open(store)?.into(),
+//! };
+//! assert_ne!(orders.next_id()?, orders.next_id()?);
+//! # Ok::<(), nivid::Error>(())
+//! ```
+
+mod client;
+mod embedded;
+mod endpoint;
+mod failure;
+mod fleet;
+mod generator;
+mod prefetch;
+mod remote;
+mod runtime;
+mod slots;
+
+pub use client::{Client, ClientBuilder};
+pub use generator::Generator;
+pub use remote::RemoteBuilder;

@@ -45,6 +45,12 @@ pub enum ErrorKind {
     WouldBlock,
     /// The operating system refused a thread, random bytes or the like.
     System,
+    /// No server answered, or those that did are starting or stopping.
+    ServerUnavailable,
+    /// The server needs a token, or does not know the one that was sent.
+    Unauthenticated,
+    /// The token may not use the generator.
+    Forbidden,
 }
 
 impl ErrorKind {
@@ -68,6 +74,9 @@ impl ErrorKind {
             Self::Closed => "closed",
             Self::WouldBlock => "would-block",
             Self::System => "system",
+            Self::ServerUnavailable => "server-unavailable",
+            Self::Unauthenticated => "unauthenticated",
+            Self::Forbidden => "forbidden",
         }
     }
 }

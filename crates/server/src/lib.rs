@@ -8,6 +8,7 @@
 mod access;
 mod announce;
 mod fault;
+mod grpc;
 mod http;
 mod hub;
 mod listener;

@@ -36,5 +36,10 @@ pub(crate) const KINDS: &[Kind] = &[
         default_port: Some(7680),
         adapter: crate::http::adapter,
     },
+    Kind {
+        name: "grpc",
+        default_port: Some(7681),
+        adapter: crate::grpc::adapter,
+    },
     // One line for each adapter.
 ];

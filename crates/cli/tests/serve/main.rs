@@ -3,5 +3,6 @@
 #![cfg(unix)]
 #![allow(dead_code)]
 
+mod grpc;
 mod server;
 mod tools;

@@ -1,0 +1,244 @@
+//! The servers together: which to ask, when to ask the next, and whether they share a store.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use futures_util::future::join_all;
+use futures_util::stream::FuturesUnordered;
+use nivid::{Error, ErrorKind, Result};
+use nivid_proto::{Batch, NextRequest};
+use tokio::time::{Instant, sleep_until, timeout, timeout_at};
+
+use crate::endpoint::Endpoint;
+use crate::failure::Failure;
+use crate::runtime::Runtime;
+
+const LONGEST_PATIENCE: Duration = Duration::from_millis(500);
+const FIRST_PAUSE: Duration = Duration::from_millis(20);
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Persistence {
+    /// Each server is asked once.
+    OneRound,
+    UntilTimeout,
+}
+
+/// Where one call stands with one server.
+#[derive(Clone, Default)]
+struct Attempt {
+    is_pending: bool,
+    failure: Option<Failure>,
+}
+
+impl Attempt {
+    fn is_hopeless(&self) -> bool {
+        self.failure.as_ref().is_some_and(Failure::is_lasting)
+    }
+}
+
+pub(crate) struct Fleet {
+    pub(crate) runtime: Runtime,
+    endpoints: Vec<Endpoint>,
+    timeout: Duration,
+    /// How long a server may be silent before the next is asked too.
+    patience: Duration,
+    /// The server that answered last.
+    preferred: AtomicUsize,
+    /// From the application, or else from the first server to report one.
+    store_id: OnceLock<String>,
+}
+
+impl Fleet {
+    pub(crate) fn new(
+        runtime: Runtime,
+        endpoints: Vec<Endpoint>,
+        timeout: Duration,
+        store_id: Option<String>,
+    ) -> Self {
+        Self {
+            runtime,
+            // Every server gets its turn within the time-out.
+            patience: LONGEST_PATIENCE.min(timeout / (endpoints.len() as u32 + 1)),
+            endpoints,
+            timeout,
+            preferred: AtomicUsize::new(0),
+            store_id: store_id.map_or_else(OnceLock::new, OnceLock::from),
+        }
+    }
+
+    pub(crate) fn store_id(&self) -> Option<&str> {
+        self.store_id.get().map(String::as_str)
+    }
+
+    fn admit(&self, reported: &str) -> Result<()> {
+        if reported.is_empty() {
+            return Ok(());
+        }
+        let known = self.store_id.get_or_init(|| reported.to_owned());
+        if known == reported {
+            return Ok(());
+        }
+        let message = format!(
+            "its store is {reported:?}, not {known:?}, so their IDs could collide; list only servers that share one store"
+        );
+        Err(Error::new(ErrorKind::WrongStore, message))
+    }
+
+    /// Asks every server for its store ID at once, and gives those that answered in time.
+    async fn roll_call(&self) -> Vec<(usize, String)> {
+        let asking = self
+            .endpoints
+            .iter()
+            .enumerate()
+            .map(|(index, endpoint)| async move {
+                Some((
+                    index,
+                    timeout(self.patience, endpoint.store_id())
+                        .await
+                        .ok()?
+                        .ok()?,
+                ))
+            });
+        join_all(asking).await.into_iter().flatten().collect()
+    }
+
+    /// Fails if two servers are on different stores. One that is down is checked when it answers.
+    pub(crate) async fn compare_stores(&self) -> Result<()> {
+        let answers = self.roll_call().await;
+        if let Some(&(first, _)) = answers.first() {
+            self.preferred.store(first, Relaxed);
+        }
+        answers.iter().try_for_each(|(index, store_id)| {
+            self.admit(store_id)
+                .map_err(|error| error.context(&self.endpoints[*index].url))
+        })
+    }
+
+    pub(crate) async fn is_any_up(&self) -> bool {
+        self.roll_call()
+            .await
+            .iter()
+            .any(|(_, store_id)| self.admit(store_id).is_ok())
+    }
+
+    async fn ask(&self, index: usize, request: &NextRequest) -> (usize, Result<Batch, Failure>) {
+        let answer = self.endpoints[index]
+            .next(request.clone())
+            .await
+            .and_then(|batch| {
+                self.admit(&batch.store_id).map_err(|error| {
+                    // Another server may save the call, and then nothing else would tell.
+                    tracing::warn!(server = self.endpoints[index].url, "{error}");
+                    Failure(error)
+                })?;
+                match request.count == u32::try_from(batch.count()).ok() {
+                    true => Ok(batch),
+                    false => Err(Failure::unreachable(
+                        "its reply has the wrong number of IDs",
+                    )),
+                }
+            });
+        (index, answer)
+    }
+
+    /// A silent server's request stays open while the next is asked, and the first answer wins.
+    /// Asking twice is safe: IDs that nobody receives are only skipped.
+    pub(crate) async fn next(
+        &self,
+        request: &NextRequest,
+        persistence: Persistence,
+    ) -> Result<Batch, Failure> {
+        let (size, deadline) = (self.endpoints.len(), Instant::now() + self.timeout);
+        let first = self.preferred.load(Relaxed);
+        let mut attempts = vec![Attempt::default(); size];
+        let mut pending = FuturesUnordered::new();
+        let mut pause = FIRST_PAUSE;
+        // Each round has a turn for each server, and then one (`None`) to pause.
+        let turns = (0..size)
+            .map(|turn| Some((first + turn) % size))
+            .chain([None]);
+        for turn in turns.cycle() {
+            let wait = match turn {
+                _ if Instant::now() >= deadline => break,
+                Some(index) if attempts[index].is_pending || attempts[index].is_hopeless() => {
+                    continue;
+                }
+                Some(index) => {
+                    attempts[index].is_pending = true;
+                    pending.push(self.ask(index, request));
+                    self.patience
+                }
+                None if persistence == Persistence::OneRound || is_settled(&attempts) => break,
+                None => {
+                    pause = LONGEST_PAUSE.min(pause * 2);
+                    pause
+                }
+            };
+            let until = deadline.min(Instant::now() + wait);
+            while turn.is_none_or(|index| attempts[index].is_pending) {
+                match timeout_at(until, pending.next()).await {
+                    Ok(Some((index, Ok(batch)))) => {
+                        if index != first && self.preferred.swap(index, Relaxed) != index {
+                            tracing::info!(
+                                server = self.endpoints[index].url,
+                                "moved to another server"
+                            );
+                        }
+                        return Ok(batch);
+                    }
+                    Ok(Some((index, Err(failure)))) => {
+                        attempts[index] = Attempt {
+                            is_pending: false,
+                            failure: Some(failure),
+                        };
+                    }
+                    Ok(None) | Err(_) => {
+                        sleep_until(until).await;
+                        break;
+                    }
+                }
+            }
+        }
+        Err(self.explain(attempts))
+    }
+
+    /// The most telling failure, followed by the other servers'.
+    fn explain(&self, attempts: Vec<Attempt>) -> Failure {
+        let mut failures: Vec<_> = (attempts.into_iter().zip(&self.endpoints))
+            .map(|(attempt, endpoint)| {
+                let failure = attempt
+                    .failure
+                    .unwrap_or_else(|| Failure::unreachable("no answer in time"));
+                Failure(failure.0.context(&endpoint.url))
+            })
+            .collect();
+        failures.sort_by_key(|failure| std::cmp::Reverse(failure.rank()));
+        let Failure(chief) = &failures[0];
+        if failures[0].blames_caller() {
+            return Failure(chief.clone());
+        }
+        let messages: Vec<_> = failures.iter().map(|failure| failure.0.message()).collect();
+        let error = Error::new(chief.kind(), messages.join(". "));
+        Failure(
+            match failures
+                .iter()
+                .filter_map(|failure| failure.0.retry_after())
+                .min()
+            {
+                Some(wait) => error.with_retry_after(wait),
+                None => error,
+            },
+        )
+    }
+}
+
+/// Whether another round could change nothing.
+fn is_settled(attempts: &[Attempt]) -> bool {
+    let mut failures = attempts
+        .iter()
+        .filter_map(|attempt| attempt.failure.as_ref());
+    failures.any(Failure::blames_caller) || attempts.iter().all(Attempt::is_hopeless)
+}

@@ -1,0 +1,230 @@
+//! A generator on the servers, with its prefetched IDs and its fallback.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use nivid::{Error, ErrorKind, Result};
+use nivid_proto::{Batch, NextRequest};
+
+use crate::embedded::Embedded;
+use crate::failure::Failure;
+use crate::fleet::{Fleet, Persistence};
+use crate::generator::{Generator, Source};
+use crate::prefetch::Prefetch;
+use crate::runtime::Confined;
+use crate::slots::Slots;
+
+/// The most that a server gives in one reply.
+const MAX_COUNT: usize = 100_000;
+const LOOK_FOR_SERVERS_EVERY: Duration = Duration::from_millis(500);
+
+/// Settings for a [`Generator`] on the servers, from [`Client::generator`](crate::Client::generator).
+#[must_use]
+pub struct RemoteBuilder {
+    fleet: Confined<Arc<Fleet>>,
+    name: String,
+    prefetch: Option<(usize, Duration)>,
+    fallback: Option<Generator>,
+}
+
+impl RemoteBuilder {
+    pub(crate) fn new(fleet: Confined<Arc<Fleet>>, name: String) -> Self {
+        Self {
+            fleet,
+            name,
+            prefetch: None,
+            fallback: None,
+        }
+    }
+
+    /// Fetches `count` IDs at a time in the background, and drops those older than `max_age`.
+    /// IDs then need not rise from call to call. Calls with a key always go to a server.
+    pub fn prefetch(mut self, count: usize, max_age: Duration) -> Self {
+        self.prefetch = Some((count, max_age));
+        self
+    }
+
+    /// Issues from `embedded` while no server can. Open it with the servers' name and settings
+    /// for this generator, on their store.
+    ///
+    /// It is used only once its store is known to be theirs: from a server's reply, or from
+    /// [`store_id`](crate::ClientBuilder::store_id).
+    pub fn fallback(mut self, embedded: impl Into<Generator>) -> Self {
+        self.fallback = Some(embedded.into());
+        self
+    }
+
+    /// Checks the settings. It calls no server, so an unknown name shows at the first ID.
+    pub fn open(self) -> Result<Generator> {
+        let fleet = Arc::clone(self.fleet.get()?);
+        let prefetch = match self.prefetch {
+            Some((count, age)) if !(1..=MAX_COUNT).contains(&count) || age.is_zero() => {
+                return Err(Error::invalid(format!(
+                    "cannot prefetch {count} IDs for {age:?}; use 1 to {MAX_COUNT}, and an age above 0"
+                )));
+            }
+            other => other.map(|(count, max_age)| Prefetch::new(count, max_age)),
+        };
+        let fallback = match self.fallback {
+            None => None,
+            Some(Generator {
+                source: Source::Embedded(generator),
+                key: None,
+            }) => Some(Fallback {
+                store_id: generator.store_id(),
+                generator,
+                is_in_use: AtomicBool::new(false),
+            }),
+            Some(_) => {
+                return Err(Error::invalid(
+                    "the fallback is remote or has a key; give a plain embedded generator",
+                ));
+            }
+        };
+        if let Some(fallback) = fallback.as_ref().filter(|_| fleet.store_id().is_some()) {
+            fallback.check(&fleet)?;
+        }
+        let remote = Remote {
+            fleet,
+            name: self.name,
+            prefetch,
+            fallback,
+        };
+        Ok(Generator::new(Source::Remote(Confined::new(Arc::new(
+            remote,
+        )))))
+    }
+}
+
+impl fmt::Debug for RemoteBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RemoteBuilder")
+            .field("name", &self.name)
+            .finish_non_exhaustive()
+    }
+}
+
+struct Fallback {
+    generator: Embedded,
+    store_id: Option<String>,
+    /// While it is, calls do not wait for the servers.
+    is_in_use: AtomicBool,
+}
+
+impl Fallback {
+    fn check(&self, fleet: &Fleet) -> Result<()> {
+        let message = match (self.store_id.as_deref(), fleet.store_id()) {
+            (Some(own), Some(theirs)) if own != theirs => {
+                format!("the fallback's store is {own:?} and the servers' is {theirs:?}; open it on theirs")
+            }
+            (Some(_), None) => "no server has reported its store, so the fallback is not used; give the client a store_id".to_owned(),
+            _ => return Ok(()),
+        };
+        Err(Error::new(ErrorKind::WrongStore, message))
+    }
+}
+
+pub(crate) struct Remote {
+    fleet: Arc<Fleet>,
+    name: String,
+    prefetch: Option<Prefetch>,
+    fallback: Option<Fallback>,
+}
+
+impl Remote {
+    pub(crate) async fn fill(
+        self: &Arc<Self>,
+        key: Option<&str>,
+        slots: &mut Slots<'_>,
+    ) -> Result<()> {
+        let prefetch = self.prefetch.as_ref().filter(|_| key.is_none());
+        if let Some(prefetch) = prefetch {
+            prefetch.draw(slots)?;
+        }
+        while slots.len() > 0 {
+            if let Some(fallback) = self.fallback_in_use() {
+                return fallback.generator.fill(key, slots).await;
+            }
+            let request = self.request(slots.len().min(MAX_COUNT), key);
+            let remote = Arc::clone(self);
+            // Boxed, so that a call that finds its ID prefetched has a small future.
+            let fetching = Box::pin(async move { remote.fetch_or_fall_back(&request).await });
+            if let Some(mut batch) = self.fleet.runtime.run(fetching).await?? {
+                slots.take_from(&mut batch, 0)?;
+            }
+        }
+        if self.fallback_in_use().is_none() && prefetch.is_some_and(Prefetch::begin_refill) {
+            self.fleet.runtime.handle.spawn(Arc::clone(self).refill());
+        }
+        Ok(())
+    }
+
+    fn fallback_in_use(&self) -> Option<&Fallback> {
+        self.fallback
+            .as_ref()
+            .filter(|fallback| fallback.is_in_use.load(Relaxed))
+    }
+
+    fn request(&self, count: usize, key: Option<&str>) -> NextRequest {
+        NextRequest {
+            generator: self.name.clone(),
+            count: Some(count as u32),
+            key: key.map(str::to_owned),
+        }
+    }
+
+    /// `None` means that the fallback has taken over.
+    async fn fetch_or_fall_back(self: Arc<Self>, request: &NextRequest) -> Result<Option<Batch>> {
+        let verdict = self
+            .fallback
+            .as_ref()
+            .map(|fallback| fallback.check(&self.fleet).map(|()| fallback));
+        let persistence = match verdict {
+            Some(Ok(_)) => Persistence::OneRound,
+            _ => Persistence::UntilTimeout,
+        };
+        match (self.fleet.next(request, persistence).await, verdict) {
+            (Ok(batch), _) => Ok(Some(batch)),
+            (Err(Failure(error)), None) => Err(error),
+            (Err(failure), _) if failure.blames_caller() => Err(failure.0),
+            (Err(Failure(error)), Some(Err(refusal))) => Err(error.context(refusal.message())),
+            (Err(Failure(error)), Some(Ok(fallback))) => {
+                if !fallback.is_in_use.swap(true, Relaxed) {
+                    tracing::warn!(
+                        generator = self.name,
+                        "using the embedded fallback: {error}"
+                    );
+                    self.look_for_servers();
+                }
+                Ok(None)
+            }
+        }
+    }
+
+    fn look_for_servers(self: &Arc<Self>) {
+        // Weak, so that the search ends with the generator.
+        let remote = Arc::downgrade(self);
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(LOOK_FOR_SERVERS_EVERY).await;
+                let remote = remote.upgrade()?;
+                if remote.fleet.is_any_up().await {
+                    tracing::info!(generator = remote.name, "a server answers again");
+                    remote.fallback.as_ref()?.is_in_use.store(false, Relaxed);
+                    return Some(());
+                }
+            }
+        });
+    }
+
+    /// A failure is left for the call that finds the stock empty to meet and report.
+    async fn refill(self: Arc<Self>) {
+        if let Some(prefetch) = &self.prefetch {
+            let (request, asked_at) = (self.request(prefetch.count, None), Instant::now());
+            let batch = self.fleet.next(&request, Persistence::UntilTimeout).await;
+            prefetch.end_refill(batch.ok(), asked_at);
+        }
+    }
+}
