@@ -2,6 +2,7 @@
 
 mod bursts;
 mod peers;
+mod pinned;
 mod process;
 mod report;
 mod sections;
@@ -20,7 +21,7 @@ fn main() -> Result<ExitCode> {
         ["-h" | "--help"] => {
             println!("Usage: scripts/bench [SECTION...]\n");
             for section in SECTIONS {
-                println!("  {:<10}{}", section.name, section.about);
+                println!("  {:<14}{}", section.name, section.about);
             }
         }
         [process::CHILD_FLAG, name, ref rest @ ..] => {

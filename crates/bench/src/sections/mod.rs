@@ -8,6 +8,9 @@ mod flat_out;
 mod idle;
 mod redis_script;
 mod restart;
+mod serve_http;
+mod serve_memory;
+mod serve_resp;
 mod stores;
 mod uuids;
 
@@ -24,6 +27,9 @@ pub const SECTIONS: &[Section] = &[
     counts::SECTION,
     stores::SECTION,
     redis_script::SECTION,
+    serve_resp::SECTION,
+    serve_http::SECTION,
+    serve_memory::SECTION,
     fill::SECTION,
     uuids::SECTION,
     calls::SECTION,

@@ -1,0 +1,43 @@
+//! What `INCR` costs the server, beside Redis without persistence.
+
+use std::process::Command;
+
+use anyhow::Result;
+use nivid_testbed::{Port, Redis};
+
+use super::Section;
+use crate::pinned::{self, Core, Nivid};
+use crate::report::{Figure, Report, Target};
+
+pub const SECTION: Section = Section {
+    name: "serve-resp",
+    about: "the server's CPU time per INCR from redis-benchmark",
+    run,
+    child: None,
+};
+
+const ROUNDS: usize = 7;
+
+fn run(report: &mut Report) -> Result<()> {
+    let nivid = Nivid::start("")?;
+    let redis = Core::Server.run(|| Ok(Redis::start(&[])))?;
+    let servers = [(&nivid.daemon, &nivid.resp), (&redis.daemon, &redis.port)];
+    // Each count is a whole number of pipelines for each of the 50 clients.
+    for (pipeline, requests, most) in [(1, 50_000, 1.0), (128, 960_000, 0.6)] {
+        let [ours, value] =
+            pinned::micros_per_request(servers, ROUNDS, |port| incr(port, pipeline, requests))?;
+        let (what, name) = (format!("pipeline {pipeline}"), "Redis");
+        let target = Target::AtMost(most);
+        report.versus(&what, "µs", ours, &[Figure { name, value }], target);
+    }
+    Ok(())
+}
+
+/// `redis-benchmark` fails on an error reply, so a refusal cannot pass for a cheap call.
+pub(super) fn incr(port: &Port, pipeline: u32, requests: u64) -> Result<u64> {
+    let mut tool = Command::new("redis-benchmark");
+    tool.args(["-h", "127.0.0.1", "-p", &port.to_string(), "-c", "50", "-q"])
+        .args(["-P", &pipeline.to_string(), "-n", &requests.to_string()])
+        .args(["INCR", "snowflake"]);
+    pinned::load(&mut tool, "redis-tools").map(|_| requests)
+}
