@@ -13,6 +13,7 @@ mod http;
 mod hub;
 mod listener;
 mod protocol;
+mod resp;
 mod run;
 mod served;
 mod signals;

@@ -42,4 +42,5 @@ pub(crate) const KINDS: &[Kind] = &[
         adapter: crate::grpc::adapter,
     },
     // One line for each adapter.
+    crate::resp::KIND,
 ];
