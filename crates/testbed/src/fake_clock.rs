@@ -26,6 +26,11 @@ impl FakeClock {
         fs::rename(draft, self.0.path().join("clock")).expect("a clock file");
     }
 
+    /// Runs this many seconds from the real clock.
+    pub fn set_offset(&self, seconds: impl std::fmt::Display) {
+        self.set(&format!("{seconds:+}"));
+    }
+
     /// The variables that put a process on this clock.
     pub fn environment(&self) -> [(&'static str, OsString); 5] {
         let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);

@@ -1,10 +1,10 @@
 //! Processes whose wall clock or time zone is not the last one's.
 
-use crate::faketime::FakeClock;
 use crate::subject::KINDS;
 use crate::support::{assert_rising, assert_unique, eventually, real_now_ms};
 use crate::worker::Worker;
 use crate::{decode, node_of};
+use nivid_testbed::FakeClock;
 
 /// One ID, checked to carry the worker's time, which shows that the fake clock is in force.
 #[track_caller]
@@ -21,10 +21,10 @@ fn id_at_offset(worker: &mut Worker, seconds: i64) -> String {
 #[test]
 #[ignore = "needs libfaketime; run scripts/test"]
 fn a_restart_in_the_past_takes_another_node_id() {
-    let (store, clock) = (tempfile::tempdir().unwrap(), FakeClock::new());
+    let (store, clock) = (tempfile::tempdir().unwrap(), FakeClock::new("+0"));
     let run = |seconds| {
         clock.set_offset(seconds);
-        let mut worker = clock.worker(store.path()).opened("snowflake lease=60000");
+        let mut worker = Worker::on_clock(&clock, store.path()).opened("snowflake lease=60000");
         node_of(&id_at_offset(&mut worker, seconds))
     };
     assert_unique([0, -5, -3_600].map(run));
@@ -33,11 +33,10 @@ fn a_restart_in_the_past_takes_another_node_id() {
 #[test]
 #[ignore = "needs libfaketime; run scripts/test"]
 fn a_pinned_restart_five_seconds_in_the_past_waits_and_goes_on_above() {
-    let (store, clock) = (tempfile::tempdir().unwrap(), FakeClock::new());
+    let (store, clock) = (tempfile::tempdir().unwrap(), FakeClock::new("+0"));
     let run = |seconds| {
         clock.set_offset(seconds);
-        clock
-            .worker(store.path())
+        Worker::on_clock(&clock, store.path())
             .opened("snowflake node=7 lease=200")
             .take(20_000)
     };
@@ -47,12 +46,14 @@ fn a_pinned_restart_five_seconds_in_the_past_waits_and_goes_on_above() {
 #[test]
 #[ignore = "needs libfaketime; run scripts/test"]
 fn a_pinned_restart_an_hour_in_the_past_is_refused_without_waiting() {
-    let (store, clock) = (tempfile::tempdir().unwrap(), FakeClock::new());
+    let (store, clock) = (tempfile::tempdir().unwrap(), FakeClock::new("+0"));
     // The time-out is longer than the test's patience.
     let settings = "snowflake node=7 timeout=600000";
-    clock.worker(store.path()).opened(settings).kill();
+    Worker::on_clock(&clock, store.path())
+        .opened(settings)
+        .kill();
     clock.set_offset(-3_600);
-    clock.worker(store.path()).refuses(
+    Worker::on_clock(&clock, store.path()).refuses(
         &format!("open {settings}"),
         &["clock-behind", "node 7", "until"],
     );
@@ -62,8 +63,8 @@ fn a_pinned_restart_an_hour_in_the_past_is_refused_without_waiting() {
 #[ignore = "needs libfaketime; run scripts/test"]
 fn a_small_step_back_while_running_keeps_the_order() {
     for kind in KINDS {
-        let (store, clock) = (tempfile::tempdir().unwrap(), FakeClock::new());
-        let mut worker = clock.worker(store.path()).opened(kind);
+        let (store, clock) = (tempfile::tempdir().unwrap(), FakeClock::new("+0"));
+        let mut worker = Worker::on_clock(&clock, store.path()).opened(kind);
         let after_step = |seconds| {
             clock.set_offset(seconds);
             worker.take(20_000)
@@ -75,9 +76,9 @@ fn a_small_step_back_while_running_keeps_the_order() {
 #[test]
 #[ignore = "needs libfaketime; run scripts/test"]
 fn a_large_step_back_while_running_moves_an_automatic_node_and_stops_a_pinned_one() {
-    let (store, clock) = (tempfile::tempdir().unwrap(), FakeClock::new());
-    let mut pinned = clock.worker(store.path()).opened("snowflake node=7");
-    let mut automatic = clock.worker(store.path()).opened("snowflake");
+    let (store, clock) = (tempfile::tempdir().unwrap(), FakeClock::new("+0"));
+    let mut pinned = Worker::on_clock(&clock, store.path()).opened("snowflake node=7");
+    let mut automatic = Worker::on_clock(&clock, store.path()).opened("snowflake");
     let (last, node) = (
         id_at_offset(&mut pinned, 0),
         node_of(&id_at_offset(&mut automatic, 0)),

@@ -8,7 +8,6 @@ mod support;
 mod clocks;
 mod counts;
 mod crashes;
-mod faketime;
 mod forks;
 mod standard;
 mod subject;

@@ -4,9 +4,10 @@ use std::thread;
 
 use nivid::{StandardId, StandardKind};
 
-use crate::faketime::FakeClock;
 use crate::support::child::{fork, isolated};
 use crate::support::{HOUR_MS, assert_rising, assert_unique, real_now_ms};
+use crate::worker::Worker;
+use nivid_testbed::FakeClock;
 
 const RISING: [StandardKind; 2] = [StandardKind::Uuid7, StandardKind::Ulid];
 
@@ -91,9 +92,9 @@ fn a_fork_while_other_threads_issue_leaves_the_child_no_lock() {
 #[ignore = "needs libfaketime; run scripts/test"]
 fn a_frozen_clock_and_a_step_back_repeat_nothing() {
     for &kind in StandardKind::ALL {
-        let (directory, clock) = (tempfile::tempdir().unwrap(), FakeClock::new());
-        clock.freeze_at("2100-01-01 00:00:00");
-        let mut worker = clock.worker(directory.path()).opened(kind.name());
+        let (directory, clock) = (tempfile::tempdir().unwrap(), FakeClock::new("+0"));
+        clock.set("2100-01-01 00:00:00");
+        let mut worker = Worker::on_clock(&clock, directory.path()).opened(kind.name());
         let mut ids = worker.take(100_000);
         clock.set_offset(-3_600);
         ids.extend(worker.take(20_000));

@@ -7,10 +7,10 @@ use std::sync::mpsc::{Receiver, sync_channel};
 
 use nivid::FileStore;
 
-use crate::faketime::FakeClock;
 use crate::subject::{self, KINDS};
 use crate::support::child::{given_directory, rerun, signal};
 use crate::support::{PATIENCE, assert_rising};
+use nivid_testbed::FakeClock;
 
 /// Around each reply: the harness writes to stdout too, and a kill can cut a line short.
 const MARKS: (&str, &str) = ("<<", ">>");
@@ -152,16 +152,16 @@ impl Worker {
     }
 }
 
-impl FakeClock {
-    pub(crate) fn worker(&self, store: &Path) -> Worker {
-        Worker::start_with(store, |command| self.apply(command))
+impl Worker {
+    pub(crate) fn on_clock(clock: &FakeClock, store: &Path) -> Self {
+        Self::start_with(store, |command| _ = command.envs(clock.environment()))
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
         let _ = self.process.kill();
-        crate::faketime::clean_up_after(self.pid());
+        FakeClock::clean_up_after(self.pid());
         let _ = self.process.wait();
     }
 }

@@ -79,7 +79,13 @@ fn build_with_mistakes() -> PathBuf {
     if workspace.exists() {
         fs::remove_dir_all(&workspace).unwrap();
     }
-    for part in ["crates/nivid", "crates/sim", "Cargo.toml", "Cargo.lock"] {
+    for part in [
+        "crates/nivid",
+        "crates/sim",
+        "crates/testbed",
+        "Cargo.toml",
+        "Cargo.lock",
+    ] {
         copy_tree(&repository().join(part), &workspace.join(part));
     }
     // The copy has none of the other members.

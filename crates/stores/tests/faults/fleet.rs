@@ -10,10 +10,10 @@ use nivid_testbed::{Flow, Proxy, Traffic};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::faketime::{self, FakeClock};
 use crate::journal::{Journal, Process};
 use crate::server::Server;
 use crate::worker::{MARKS, STORE_VARIABLE};
+use nivid_testbed::FakeClock;
 
 pub(crate) const WORKERS: usize = 8;
 /// Only a failing test waits this long.
@@ -28,7 +28,7 @@ struct Running {
 impl Drop for Running {
     fn drop(&mut self) {
         let _ = self.child.kill();
-        faketime::clean_up_after(self.child.id());
+        FakeClock::clean_up_after(self.child.id());
         let _ = self.child.wait();
         let read = self.reader.take().map(JoinHandle::join);
         assert!(
@@ -88,7 +88,7 @@ impl Fleet {
             Host {
                 process: 0,
                 running: None,
-                clock: FakeClock::new(),
+                clock: FakeClock::new("+0"),
                 proxies,
                 url,
             }
@@ -118,7 +118,7 @@ impl Fleet {
             .env(STORE_VARIABLE, &host.url)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
-        host.clock.apply(&mut command);
+        command.envs(host.clock.environment());
         let mut child = command.spawn().unwrap();
         let lines = BufReader::new(child.stdout.take().unwrap()).lines();
         let reader = thread::spawn(move || {

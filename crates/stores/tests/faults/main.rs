@@ -4,9 +4,6 @@
 
 #[cfg(feature = "postgres")]
 mod crowd;
-#[allow(dead_code, reason = "the library's tests use the rest")]
-#[path = "../../../nivid/tests/processes/faketime.rs"]
-mod faketime;
 mod fleet;
 mod journal;
 mod loss;
