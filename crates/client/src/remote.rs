@@ -219,11 +219,12 @@ impl Remote {
         });
     }
 
-    /// A failure is left for the call that finds the stock empty to meet and report.
+    /// It does not retry, which would go on after the generator is dropped. The call that finds
+    /// the stock empty does, and reports the failure.
     async fn refill(self: Arc<Self>) {
         if let Some(prefetch) = &self.prefetch {
             let (request, asked_at) = (self.request(prefetch.count, None), Instant::now());
-            let batch = self.fleet.next(&request, Persistence::UntilTimeout).await;
+            let batch = self.fleet.next(&request, Persistence::OneRound).await;
             prefetch.end_refill(batch.ok(), asked_at);
         }
     }
