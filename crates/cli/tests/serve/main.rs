@@ -4,5 +4,6 @@
 #![allow(dead_code)]
 
 mod grpc;
+mod http;
 mod server;
 mod tools;

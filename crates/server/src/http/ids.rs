@@ -9,9 +9,9 @@ use hyper::Method;
 use hyper::header::{ACCEPT, ALLOW, CACHE_CONTROL, CONTENT_TYPE, HeaderValue};
 use hyper::http::request::Parts;
 use nivid_service::{Batch, Ids};
-use utoipa::ToSchema;
 
 use super::problem::Problem;
+use super::schemas::NewIds;
 use super::{Reply, caller, parameters};
 use crate::fault::{Fault, quote};
 use crate::hub::Hub;
@@ -28,15 +28,6 @@ const ID_BYTES: usize = 23;
 pub(super) struct Scratch {
     batch: Batch,
     body: BytesMut,
-}
-
-/// New IDs, in the order of issue.
-#[derive(ToSchema)]
-#[expect(dead_code, reason = "it only describes what `write_json` writes")]
-struct NewIds {
-    /// Strings, because JavaScript would round the numbers.
-    #[schema(example = json!(["2104136012447961521"]))]
-    ids: Vec<String>,
 }
 
 /// Issue IDs

@@ -7,7 +7,9 @@ mod metrics;
 mod openapi;
 mod parameters;
 mod problem;
+mod queries;
 mod routes;
+mod schemas;
 mod status;
 mod wire;
 

@@ -11,7 +11,7 @@ use axum::response::Response;
 use axum::routing::get;
 
 use super::problem::Problem;
-use super::{health, metrics, openapi, status};
+use super::{health, metrics, openapi, queries, status};
 use crate::fault::quote;
 use crate::hub::Hub;
 
@@ -26,6 +26,10 @@ pub(super) fn all(hub: &Arc<Hub>) -> Router {
         .route("/readyz", get(health::ready))
         .route("/openapi.json", get(openapi::document))
         .route("/metrics", get(metrics::scrape))
+        .route("/v1/decode/{*id}", get(queries::decode))
+        .route("/v1/make", get(queries::make))
+        .route("/v1/range", get(queries::range))
+        .route("/v1/route", get(queries::route))
         .route("/v1/status", get(status::status))
         .fallback(no_such_path)
         .method_not_allowed_fallback(wrong_method)

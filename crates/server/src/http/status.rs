@@ -6,25 +6,11 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::HeaderMap;
 use nivid_service::Status;
-use utoipa::ToSchema;
 
 use super::caller;
 use super::problem::Problem;
+use super::schemas::StoreStatus;
 use crate::hub::Hub;
-
-/// As `nivid status --json` prints it.
-#[derive(ToSchema)]
-#[expect(dead_code, reason = "it only describes `Status`")]
-struct StoreStatus {
-    /// Its `location`, `id`, `durability`, `durability_reason` and `skew_ms`.
-    #[schema(value_type = Object)]
-    store: (),
-    /// Each one's `name`, `kind`, `holders` and headroom.
-    #[schema(value_type = Vec<Object>)]
-    generators: (),
-    /// What needs attention, each with its remedy.
-    findings: Vec<String>,
-}
 
 /// The store, and each generator's holders and headroom
 #[utoipa::path(

@@ -1,0 +1,155 @@
+use std::collections::HashSet;
+
+use serde_json::json;
+
+use super::SETTINGS;
+use super::client::{Client, get, metric, request, waiting};
+use crate::server::Server;
+
+#[test]
+fn ids_come_as_json_or_lines_and_head_uses_none() {
+    let server = Server::start(SETTINGS);
+    let mut client = Client::connect(&server);
+    let first = client.ask("GET", "/v1/ids/users?count=2", "");
+    assert_eq!(first.body, r#"{"ids":["1","2"]}"#);
+    assert_eq!(first.header("cache-control"), Some("no-store"));
+    assert_eq!(client.ask("HEAD", "/v1/ids/users", "").status, 200);
+    assert_eq!(client.ask("HEAD", "/v1/ids/users?count=0", "").status, 400);
+    assert_eq!(
+        client
+            .ask("POST", "/v1/ids/users?count=2", "accept: text/plain\r\n")
+            .body,
+        "3\n4\n"
+    );
+    let either = "accept: application/json, text/plain, */*\r\n";
+    assert_eq!(client.ask("GET", "/v1/ids/users?_=17", either).ids(), ["5"]);
+    client.send(request("POST", "/v1/ids/users", "content-length: 2\r\n"));
+    assert_eq!(client.send("{}").reply().ids(), ["6"]);
+    for name in ["orders", "uuid7"] {
+        let ids = client
+            .ask("GET", &format!("/v1/ids/{name}?count=100000"), "")
+            .ids();
+        assert_eq!(ids.iter().collect::<HashSet<_>>().len(), 100_000);
+    }
+    assert_eq!(
+        metric(&server, r#"nivid_ids_issued_total{generator="users"}"#),
+        Some(6.0)
+    );
+}
+
+#[test]
+fn every_error_is_a_problem_and_makes_no_label() {
+    let server = Server::start(SETTINGS);
+    let mut client = Client::connect(&server);
+    for path in [
+        "/v1/ids/orders?count=0",
+        "/v1/ids/orders?count=100001",
+        "/v1/ids/orders?count=stray",
+        "/v1/ids/orders?count=1&count=2",
+        "/v1/ids/orders?stray=5",
+        "/v1/ids/orders?key=7",
+        "/v1/ids/payments",
+        "/v1/ids/payments?key=",
+        "/v1/ids/payments?key=%ff",
+        "/v1/decode/stray",
+        "/v1/decode/1?stray=1",
+        "/v1/make?generator=orders",
+        "/v1/make?generator=orders&time=now&stray=1",
+        "/v1/route?generator=orders&shards=4",
+    ] {
+        client
+            .ask("GET", path, "")
+            .assert_problem(400, "invalid-input");
+    }
+    for path in [
+        "/v1/ids/stray",
+        "/v1/ids/",
+        "/readyz?generator=stray",
+        "/v1/decode/1?generator=stray",
+    ] {
+        client
+            .ask("GET", path, "")
+            .assert_problem(404, "unknown-generator");
+    }
+    client
+        .ask("GET", "/stray", "")
+        .assert_problem(404, "not-found");
+    for path in ["/v1/ids/orders", "/metrics"] {
+        let reply = client.ask("DELETE", path, "");
+        reply.assert_problem(405, "method-not-allowed");
+        assert!(reply.header("allow").unwrap().contains("GET"));
+    }
+    assert!(!get(&server, "/metrics").body.contains("stray"));
+    assert_eq!(
+        metric(
+            &server,
+            r#"nivid_errors_total{generator="orders",code="invalid-input"}"#
+        ),
+        Some(6.0)
+    );
+}
+
+#[test]
+fn the_queries_answer_as_the_commands_do() {
+    let server = Server::start(SETTINGS);
+    let ask = |path: &str| get(&server, path).json();
+    let id = "1050118621198921728";
+    let decoded = ask(&format!("/v1/decode/{id}?layout=twitter"));
+    assert_eq!(
+        decoded["fields"],
+        json!({"datacenter": 10, "worker": 27, "sequence": 0})
+    );
+    assert_eq!(
+        ask(&format!("/v1/decode/{id}"))["candidates"][0]["generator"],
+        "orders"
+    );
+    let made = ask("/v1/make?generator=orders&time=1539202764211&datacenter=10&field=worker=27");
+    assert_eq!(made["id"], id);
+    let first = ask("/v1/make?generator=orders&time=2018-10-10+08:00&zone=Asia/Shanghai");
+    assert_eq!(
+        ask("/v1/range?generator=orders&from=2018-10-10&to=2018-10-11")["min"],
+        first["id"]
+    );
+
+    let id = get(&server, "/v1/ids/payments?key=ann+b%C3%A9")
+        .ids()
+        .remove(0);
+    let shard = |subject: &str| {
+        ask(&format!(
+            "/v1/route?generator=payments&shards=4x16&{subject}"
+        ))["shard"]
+            .as_u64()
+            .unwrap()
+    };
+    assert_eq!(shard(&format!("id={id}")), shard("key=ann%20b%C3%A9"));
+    assert_eq!(
+        ask("/v1/status")["generators"][0]["holders"][0]["pid"],
+        server.daemon.pid().unwrap()
+    );
+}
+
+#[test]
+fn pipelined_replies_keep_their_order_and_wait_for_no_later_request() {
+    let server = Server::start(SETTINGS);
+    let mut client = Client::connect(&server);
+    client.send(request("GET", "/v1/ids/users", "").repeat(500) + "GET /v1/ids/sl");
+    for number in 1..=500 {
+        assert_eq!(client.reply().ids(), [number.to_string()]);
+    }
+    let mut client = Client::connect(&server);
+    client
+        .send(request("GET", "/v1/ids/users", "") + &request("GET", "/v1/ids/slow?count=9999", ""));
+    assert_eq!(client.reply().ids(), ["501"]);
+}
+
+#[test]
+fn a_waiting_generator_blocks_no_other() {
+    let server = Server::start(SETTINGS);
+    let waiters: Vec<_> = (0..20).map(|_| waiting(&server, 9999)).collect();
+    assert_eq!(get(&server, "/v1/ids/users").ids(), ["1"]);
+    for waiter in waiters {
+        let socket = waiter.0.into_inner();
+        socket.set_nonblocking(true).unwrap();
+        assert!(socket.peek(&mut [0]).is_err(), "it has been answered");
+    }
+}
