@@ -3,8 +3,6 @@
 //! Each protocol is a thin adapter: it parses a request, calls the `Hub`, and formats the answer.
 //! None holds a rule about IDs.
 
-#![allow(dead_code)]
-
 mod access;
 mod announce;
 mod fault;
