@@ -2,7 +2,9 @@
 
 #![cfg(unix)]
 
+mod clients;
 mod grpc;
 mod http;
+mod impostor;
 mod server;
 mod tools;

@@ -46,6 +46,7 @@ pub struct Decode {
 /// What an ID shows.
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
+#[expect(clippy::large_enum_variant, reason = "each is used once, not kept")]
 pub enum Decoding {
     /// Its layout was named, or is known by its shape.
     Known(Reading),

@@ -1,0 +1,185 @@
+//! The single-file Java and Python clients: their own tests, and the examples in their page.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use nivid_testbed::{Certificates, Port};
+use tempfile::TempDir;
+
+use crate::impostor::Impostor;
+use crate::server::{Server, nivid};
+use crate::tools::{self, docs_block, repository, stdout_of};
+
+const PAGE: &str = "clients.md";
+const TOKEN: &str = "a-token-for-the-clients";
+
+/// The page's, which end in the `[server]` table.
+fn settings() -> String {
+    let more = "[generators.users]\nkind = 'counter'\n\
+                [generators.items]\nlayout = 'sharded'\n\
+                [generators.invoices]\nkind = 'serial'\ntemplate = '发票-{seq:6}'\n";
+    more.to_owned() + &docs_block(PAGE, "toml", "tokens").replace("${NIVID_TOKEN}", TOKEN)
+}
+
+/// Runs a client's own tests, beside three servers on one store and an impostor.
+fn passes_its_tests(command: &mut Command) {
+    let store = TempDir::new().unwrap();
+    let start = |more: &str| Server::start_on(store.path().to_str().unwrap(), &(settings() + more));
+    let certificates = Certificates::generate();
+    let [cert, key] = ["server.crt", "server.key"].map(|name| certificates.path(name));
+    let secure = start(&format!("tls_cert = {cert:?}\ntls_key = {key:?}\n"));
+    let (server, doomed) = (start(""), start(""));
+    let (impostor, closed) = (Impostor::start(), Port::free());
+    let route = ["route", "--layout", "sharded", "--shards", "256", "--key"];
+    let shard = stdout_of(nivid(store.path()).args(route).arg("a&count=2 é+"));
+    let (proxy, port) = (impostor.address, impostor.address.port());
+    let java_proxy = format!("-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort={port}");
+    stdout_of(command.env("AUTHORITY", certificates.path("ca.crt")).envs([
+        ("SERVER", server.url("")),
+        ("DOOMED", doomed.url("")),
+        ("DOOMED_PID", doomed.daemon.pid().unwrap().to_string()),
+        ("SECURE", secure.url("").replace("http:", "https:")),
+        ("IMPOSTOR", format!("http://{}", impostor.address)),
+        ("CLOSED", format!("http://127.0.0.1:{closed}")),
+        ("SHARD_OF_ODD_KEY", shard.trim().to_owned()),
+        ("TOKEN", TOKEN.to_owned()),
+        ("http_proxy", format!("http://{proxy}")),
+        ("no_proxy", String::new()),
+        ("JAVA_TOOL_OPTIONS", java_proxy + " -Dhttp.nonProxyHosts="),
+    ]));
+
+    // A request through a proxy, or after a redirect, would add to these.
+    let targets = impostor.targets();
+    let ways = targets.iter().filter_map(|each| each.split("/v1/").next());
+    let expected = ["/busy", "/drip", "/hang", "/huge", "/ok", "/redirect"];
+    assert_eq!(BTreeSet::from_iter(ways), expected.into());
+}
+
+/// A project that uses the page's examples. Their first server is down.
+struct Project {
+    directory: TempDir,
+    server: Server,
+    closed: Port,
+}
+
+impl Project {
+    fn new() -> Self {
+        Self {
+            directory: TempDir::new().unwrap(),
+            server: Server::start(&settings()),
+            closed: Port::free(),
+        }
+    }
+
+    fn write(&self, name: &str, code: &str) -> PathBuf {
+        let path = self.directory.path().join(name);
+        let code = code
+            .replace("ids-1:7680", &format!("127.0.0.1:{}", self.closed))
+            .replace("http://ids-2:7680", &self.server.url(""));
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, code).unwrap();
+        path
+    }
+
+    /// Checks that `command` prints `count` different Snowflake IDs.
+    fn prints_ids(&self, command: &mut Command, count: usize) {
+        let printed = self.run(command);
+        let ids = printed.split_whitespace().map(|id| id.parse().unwrap());
+        let ids: BTreeSet<u64> = ids.filter(|&id| id > 1 << 53).collect();
+        assert_eq!(ids.len(), count, "{printed}");
+    }
+
+    fn run(&self, command: &mut Command) -> String {
+        stdout_of(
+            command
+                .current_dir(&self.directory)
+                .env("NIVID_TOKEN", TOKEN),
+        )
+    }
+}
+
+fn python() -> Command {
+    let mut python = tools::python();
+    python.env("PYTHONPATH", repository("clients/python"));
+    python
+}
+
+/// Compiles `sources` with the client, and gives `java` with those classes.
+fn java(sources: &[PathBuf], classes: &Path) -> Command {
+    let mut javac = Command::new("javac");
+    javac.args(["--release", "11", "-encoding", "UTF-8", "-d"]);
+    let client = repository("clients/java/NividClient.java");
+    stdout_of(javac.arg(classes).arg(client).args(sources));
+    let mut java = Command::new("java");
+    java.arg("-cp").arg(classes);
+    java
+}
+
+#[test]
+#[ignore = "needs Python; run scripts/test"]
+fn the_python_client_passes_its_tests() {
+    passes_its_tests(python().arg(repository("clients/python/tests/test_client.py")));
+}
+
+#[test]
+#[ignore = "needs a JDK; run scripts/test"]
+fn the_java_client_passes_its_tests() {
+    let classes = TempDir::new().unwrap();
+    let sources = [repository("clients/java/tests/ClientTest.java")];
+    let threads = "-Djava.util.concurrent.ForkJoinPool.common.parallelism=4";
+    passes_its_tests(java(&sources, classes.path()).args([threads, "ClientTest"]));
+}
+
+#[test]
+#[ignore = "needs Python and Django; run scripts/test"]
+fn the_python_examples_work() {
+    let project = Project::new();
+    let example = project.write("example.py", &docs_block(PAGE, "python", "print("));
+    project.prints_ids(python().arg(example), 4);
+
+    project.write("shop/__init__.py", "");
+    project.write("shop/models.py", &docs_block(PAGE, "python", "django"));
+    project.write(
+        "shop/settings.py",
+        "INSTALLED_APPS = ['shop']\n\
+         DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': 'shop.db'}}",
+    );
+    let django = |arguments: &[&str]| {
+        let mut python = python();
+        python.env("DJANGO_SETTINGS_MODULE", "shop.settings");
+        python.args(["-m", "django"]).args(arguments);
+        python
+    };
+    project.run(&mut django(&["makemigrations", "shop"]));
+    let applied = project.run(&mut django(&["migrate"]));
+    assert!(applied.contains("shop.0001_initial... OK"), "{applied}");
+    let code = "from shop.models import Order\n\
+                Order.objects.create()\n\
+                Order.objects.bulk_create([Order() for _ in range(300)])\n\
+                print(*Order.objects.values_list('id', flat=True))";
+    project.prints_ids(&mut django(&["shell", "--no-imports", "-c", code]), 301);
+}
+
+#[test]
+#[ignore = "needs a JDK; run scripts/test"]
+fn the_java_examples_work() {
+    let project = Project::new();
+    let generator = docs_block(PAGE, "java", "implements IdentifierGenerator");
+    let insert = r#"class Insert { public static void main(String[] arguments) {
+        var ids = nivid.NividClient.builder("orders", "http://ids-2:7680")
+            .token(System.getenv("NIVID_TOKEN")).build();
+        com.baomidou.mybatisplus.core.incrementer.IdentifierGenerator generator =
+            new NividIdentifierGenerator(ids);
+        System.out.println(generator.nextId(new Object()));
+        Example.main(arguments);
+    } }"#;
+    let sources = [
+        project.write("Example.java", &docs_block(PAGE, "java", "class Example")),
+        project.write("NividIdentifierGenerator.java", &generator),
+        project.write("Insert.java", insert),
+        repository("clients/java/tests/IdentifierGenerator.java"),
+    ];
+    project.prints_ids(java(&sources, project.directory.path()).arg("Insert"), 5);
+}
