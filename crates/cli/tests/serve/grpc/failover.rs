@@ -45,10 +45,14 @@ fn losing_servers_under_load_gives_no_error_and_no_duplicate() {
         all
     };
     let carry_on = || {
-        for (_, calls) in &loads {
-            let before = calls.load(Relaxed);
-            wait_until("the load has gone on", || calls.load(Relaxed) > before + 50);
-        }
+        let counts = || loads.each_ref().map(|(_, calls)| calls.load(Relaxed));
+        let before = counts();
+        wait_until("every load has gone on", || {
+            counts()
+                .iter()
+                .zip(before)
+                .all(|(&now, then)| now > then + 25)
+        });
     };
     let ids: Vec<Id> = thread::scope(|scope| {
         let threads = loads.each_ref().map(|load| scope.spawn(move || draw(load)));
