@@ -8,6 +8,7 @@ mod flat_out;
 mod idle;
 mod redis_script;
 mod restart;
+mod serve_grpc;
 mod serve_http;
 mod serve_memory;
 mod serve_resp;
@@ -29,6 +30,7 @@ pub const SECTIONS: &[Section] = &[
     redis_script::SECTION,
     serve_resp::SECTION,
     serve_http::SECTION,
+    serve_grpc::SECTION,
     serve_memory::SECTION,
     fill::SECTION,
     uuids::SECTION,
