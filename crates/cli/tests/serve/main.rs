@@ -6,5 +6,6 @@ mod clients;
 mod grpc;
 mod http;
 mod impostor;
+mod resp;
 mod server;
 mod tools;
