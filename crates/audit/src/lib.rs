@@ -1,0 +1,3 @@
+//! Reads exports of IDs as people save them, and checks them.
+
+pub mod read;
