@@ -1,5 +1,6 @@
 //! The parts of the benchmark, a module each.
 
+mod audit;
 mod calls;
 mod cli;
 mod counts;
@@ -24,6 +25,7 @@ pub const SECTIONS: &[Section] = &[
     flat_out::SECTION,
     idle::SECTION,
     cli::SECTION,
+    audit::SECTION,
     restart::SECTION,
     counts::SECTION,
     stores::SECTION,

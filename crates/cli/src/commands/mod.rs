@@ -1,5 +1,6 @@
 //! The commands, a file each.
 
+mod audit;
 mod backfill;
 mod completions;
 mod decode;
@@ -30,6 +31,7 @@ pub(crate) enum Command {
     Status(status::Args),
     Raise(raise::Args),
     Forget(forget::Args),
+    Audit(audit::Args),
     Serve(serve::Args),
     RedisScript(redis_script::Args),
     Completions(completions::Args),
@@ -48,6 +50,7 @@ impl Command {
             Self::Status(args) => args.run(global, out),
             Self::Raise(args) => args.run(global, out),
             Self::Forget(args) => args.run(global, out),
+            Self::Audit(args) => args.run(global, out),
             Self::Serve(args) => args.run(global),
             Self::RedisScript(args) => args.run(global, out),
             Self::Completions(args) => args.run(global, out),

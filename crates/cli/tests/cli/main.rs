@@ -1,5 +1,6 @@
 //! Tests that run the `nivid` binary.
 
+mod audit;
 mod backfill;
 mod counters;
 mod generate;

@@ -1,0 +1,98 @@
+//! From the text of a cell to an ID of some kind.
+
+use nivid::{Encoding, Result, StandardId};
+
+use super::Expected;
+
+pub(super) enum Value {
+    Integer(u64),
+    Standard(StandardId),
+    Text,
+}
+
+/// Reads 1 to 19 digits that do not start with 0, eight at a time.
+#[inline]
+pub(super) fn plain_integer(text: &[u8]) -> Option<u64> {
+    if text.len() > 19 || *text.first()? == b'0' {
+        return None;
+    }
+    let (words, rest) = text.as_chunks();
+    let mut value = 0;
+    for &word in words {
+        value = value * 100_000_000 + eight_digits(u64::from_le_bytes(word))?;
+    }
+    rest.iter().try_fold(value, |value, byte| {
+        let digit = byte.wrapping_sub(b'0');
+        (digit < 10).then(|| value * 10 + u64::from(digit))
+    })
+}
+
+#[inline]
+fn eight_digits(word: u64) -> Option<u64> {
+    const EACH_BYTE: u64 = u64::MAX / 255;
+    let digits = word ^ (0x30 * EACH_BYTE);
+    // Adding 0x76 sets the top bit of a byte above 9.
+    if (digits | digits.wrapping_add(0x76 * EACH_BYTE)) & (0x80 * EACH_BYTE) != 0 {
+        return None;
+    }
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((fours & 0xffff) * 10_000 + (fours >> 32))
+}
+
+/// Reads any cell. What is not of the expected kind is an error.
+pub(super) fn value(text: &str, expected: &Expected, encoding: Encoding) -> Result<Value> {
+    let integer = || encoding.parse(text).map(|id| Value::Integer(id.as_u64()));
+    match expected {
+        Expected::Layout(_) | Expected::Counter(_) => integer(),
+        Expected::Standard(kind) => kind.parse(text).map(Value::Standard),
+        // Parsing these gives the error that says why they are refused.
+        _ if is_scientific(text) => integer(),
+        Expected::Serial(_) => Ok(Value::Text),
+        Expected::Anything(_) if encoding != Encoding::Decimal => integer(),
+        Expected::Anything(_) => {
+            let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
+            if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+                let standard = StandardId::recognize(text).and_then(Result::ok);
+                return Ok(standard.map_or(Value::Text, Value::Standard));
+            }
+            // Serials may be padded, or longer than 64 bits; 007 is not 7. A UUID or an ObjectId
+            // can also consist of digits.
+            let is_padded = digits.len() > 1 && digits.starts_with('0');
+            Ok(match integer() {
+                Ok(integer) if !is_padded => integer,
+                _ if digits.len() == 32 => text.parse().map_or(Value::Text, Value::Standard),
+                _ => Value::Text,
+            })
+        }
+    }
+}
+
+/// `12e45` alone may well be hex.
+fn is_scientific(text: &str) -> bool {
+    text.contains(['.', ',', '+'])
+        && text.contains(['e', 'E'])
+        && text.replace(',', ".").parse::<f64>().is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::plain_integer;
+
+    #[test]
+    fn reads_digits_of_every_length_and_refuses_any_other_byte() {
+        for digits in ["9999999999999999999", "1203456789087654321"] {
+            for length in 1..=digits.len() {
+                let text = &digits[..length];
+                assert_eq!(plain_integer(text.as_bytes()), text.parse().ok());
+                for at in 0..length {
+                    for byte in (0..=u8::MAX).filter(|byte| !byte.is_ascii_digit()) {
+                        let mut spoiled = text.as_bytes().to_vec();
+                        spoiled[at] = byte;
+                        assert_eq!(plain_integer(&spoiled), None);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+mod text;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use nivid::{Encoding, Error, Result, Shards, StandardKind};
+use nivid_audit::analysis::{Audit, Candidate, Expected, Report};
+use nivid_audit::read::{Options, Reader};
+use nivid_service::query::{Scope, now_unix_ms};
+use nivid_service::{GeneratorSettings, Kind};
+
+use crate::failure::{Failure, Outcome};
+use crate::global::Global;
+use crate::layout_flags::LayoutFlags;
+use crate::log;
+use crate::output::Output;
+
+/// Check an export of IDs for duplicates, and show how Nivid can take over
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exits 1 on duplicates, and 2 if a row cannot be read.\n\n\
+                        Examples:\n  nivid audit orders.csv --column order_id\n  \
+                        nivid audit shard-*.txt.gz --layout twitter --shards 16"
+)]
+pub(crate) struct Args {
+    /// The files, taken together; none, or -, is stdin
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// The column that holds the IDs [default: found by its name and contents]
+    #[arg(long)]
+    column: Option<String>,
+
+    /// Show the spread over this many shards, such as 16 or 4x16
+    #[arg(long, value_name = "N")]
+    shards: Option<Shards>,
+
+    /// How integer IDs are written: decimal, hex or base32
+    #[arg(long, default_value = "decimal")]
+    encoding: Encoding,
+
+    #[command(flatten)]
+    layout: LayoutFlags,
+}
+
+impl Args {
+    pub(crate) fn run(mut self, global: &Global, out: &mut Output) -> Outcome {
+        if self.files.is_empty() {
+            self.files.push("-".into());
+        }
+        let report = self.audit(global)?;
+        let written = match (global.json, report.count) {
+            (_, 0) => Ok(()),
+            (true, _) => out.json_line(&report),
+            (false, _) => text::write(&report, out),
+        };
+        // The verdict stands even if the reader of the pipe has left.
+        let written = written.and_then(|()| out.flush());
+        verdict(&report)?;
+        Ok(written?)
+    }
+
+    fn audit(&self, global: &Global) -> Result<Report> {
+        let mut audit = Audit::new(self.expected(global)?, self.encoding, self.shards)?;
+        let options = Options {
+            column: self.column.clone(),
+            ..Options::default()
+        };
+        // It is first drawn after many rows, and only on a terminal.
+        let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
+        for file in &self.files {
+            let path = Some(file.as_path()).filter(|&path| path != Path::new("-"));
+            let mut reader = Reader::open(path, &options)?;
+            let total = reader.progress().total_bytes();
+            bar.set_style(style(match total {
+                Some(_) => "Reading {wide_bar} {bytes} of {total_bytes}, {eta} left",
+                None => "Reading {spinner} {bytes}",
+            }));
+            audit.read(&mut reader, |reader| {
+                bar.update(|state| {
+                    state.set_len(total.unwrap_or_default());
+                    state.set_pos(reader.progress().read_bytes());
+                });
+            })?;
+        }
+        if bar.position() > 0 {
+            bar.set_style(style("Sorting"));
+            bar.force_draw();
+        }
+        audit.report(now_unix_ms())
+    }
+
+    fn expected(&self, global: &Global) -> Result<Expected> {
+        let (choice, settings) = (self.layout.choice(), self.layout.settings(global)?);
+        if let Some(name) = &choice.generator {
+            let generator = settings.generator(Some(name))?;
+            return Ok(match generator.kind() {
+                Kind::Counter(_) => Expected::Counter(name.clone()),
+                Kind::Serial(_) => Expected::Serial(name.clone()),
+                Kind::Standard(kind) => Expected::Standard(*kind),
+                Kind::Snowflake(_) | Kind::RedisScript(_) => {
+                    Expected::Layout(candidate(&generator).expect("these kinds have a layout"))
+                }
+            });
+        }
+        let standard = choice.layout.as_deref().and_then(|name| match name {
+            "uuid" => Some(StandardKind::Uuid7),
+            name => StandardKind::named(name),
+        });
+        if let Some(kind) = standard.filter(|_| choice.epoch.is_none() && choice.tick.is_none()) {
+            return Ok(Expected::Standard(kind));
+        }
+        Ok(match choice.bits(Scope::all(&settings))? {
+            Some(chosen) => Expected::Layout(Candidate {
+                layout: chosen.layout,
+                generator: None,
+            }),
+            None => {
+                Expected::Anything(settings.generators().iter().filter_map(candidate).collect())
+            }
+        })
+    }
+}
+
+fn candidate(generator: &GeneratorSettings) -> Option<Candidate> {
+    let can_be_raised = matches!(generator.kind(), Kind::Snowflake(_));
+    Some(Candidate {
+        layout: generator.layout()?.clone(),
+        generator: can_be_raised.then(|| generator.name().to_owned()),
+    })
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the templates are valid")
+}
+
+fn verdict(report: &Report) -> Outcome {
+    for row in &report.unreadable {
+        let text = format!("{}, line {}: {}", row.file, row.line, row.reason);
+        log::line("error", &text.replace('\n', "\\n"));
+    }
+    let problem = match (report.unreadable_count, report.count) {
+        (0, 0) => "the input holds no ID; name a file, or pipe IDs in".to_owned(),
+        (0, _) if report.duplicate_count > 0 => return Err(Failure::Finding),
+        (0, _) => return Ok(()),
+        (rows, _) => format!(
+            "the audit is incomplete; mend or remove the rows that cannot be read ({rows} in all)"
+        ),
+    };
+    Err(Error::invalid(problem).into())
+}
