@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nivid_service::TokenSettings;
+use nivid_service::{ServerSettings, TokenSettings};
 use ring::digest::{SHA256, digest};
 use subtle::ConstantTimeEq;
 
@@ -44,10 +44,13 @@ impl Grant {
     }
 }
 
-pub(crate) struct Access(Vec<(Credential, Grant)>);
+pub(crate) struct Access {
+    tokens: Vec<(Credential, Grant)>,
+    is_open_to_all: bool,
+}
 
 impl Access {
-    pub(crate) fn new(tokens: &[TokenSettings]) -> Self {
+    pub(crate) fn new(settings: &ServerSettings) -> Self {
         let entry = |token: &TokenSettings| {
             let grant = token
                 .generators
@@ -55,12 +58,14 @@ impl Access {
                 .map_or(Grant::All, |names| Grant::Only(names.into()));
             (Credential::of(token.token.as_bytes()), grant)
         };
-        Self(tokens.iter().map(entry).collect())
+        Self {
+            tokens: settings.tokens.iter().map(entry).collect(),
+            is_open_to_all: settings.is_open_to_all(),
+        }
     }
 
-    /// With no token in the settings, everyone may use everything.
     pub(crate) fn grant(&self, offered: Option<Credential>) -> Result<Grant, Fault> {
-        if self.0.is_empty() {
+        if self.is_open_to_all {
             return Ok(Grant::All);
         }
         let refuse = |why| Fault::new(Class::Unauthenticated, "unauthenticated", why);
@@ -68,7 +73,7 @@ impl Access {
             .ok_or_else(|| refuse("this server needs a token; send one from its settings"))?;
         // Every token is compared, so the time does not tell which one matched.
         let mut found = None;
-        for (known, grant) in &self.0 {
+        for (known, grant) in &self.tokens {
             if known.0.ct_eq(&offered.0).into() {
                 found = Some(grant);
             }

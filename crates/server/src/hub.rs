@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use arc_swap::ArcSwap;
 use futures_util::future::join_all;
 use nivid::{Error, Result, Store};
-use nivid_service::{GeneratorSettings, Settings, Status};
+use nivid_service::{Adapter, GeneratorSettings, ServerSettings, Settings, Status};
 
 use crate::access::{Access, Credential, Grant};
 use crate::fault::{Class, Fault, quote};
@@ -16,6 +16,7 @@ use crate::served::{Refusals, Served};
 /// One reading of the settings. A reload replaces it whole.
 pub(crate) struct Catalog {
     pub(crate) settings: Settings,
+    pub(crate) server: ServerSettings,
     /// Every name that a request may use.
     pub(crate) generators: BTreeMap<String, Arc<Served>>,
     pub(crate) store: Option<Arc<dyn Store>>,
@@ -71,8 +72,10 @@ impl Catalog {
             };
             generators.insert(name, served);
         }
+        let server = settings.server()?;
         Ok(Self {
-            access: Access::new(&settings.server()?.tokens),
+            access: Access::new(&server),
+            server,
             settings,
             generators,
             store,
@@ -169,6 +172,24 @@ impl Hub {
             hub: self,
             catalog,
             grant,
+        })
+    }
+
+    /// [`caller`](Self::caller) for another system's clients, which may be let in without a token.
+    /// The adapter itself keeps them to its own generators.
+    pub(crate) fn adapter_caller(
+        &self,
+        adapter: Adapter,
+        credential: Option<Credential>,
+    ) -> Result<Caller<'_>, Fault> {
+        let catalog = self.catalog.load_full();
+        if !catalog.server.tokenless.contains(&adapter) {
+            return self.caller(credential);
+        }
+        Ok(Caller {
+            hub: self,
+            catalog,
+            grant: Grant::All,
         })
     }
 

@@ -228,7 +228,7 @@ fn check_exposure(
     mut addresses: impl Iterator<Item = (&'static str, SocketAddr)>,
 ) -> Result<()> {
     match addresses.find(|(_, address)| !address.ip().to_canonical().is_loopback()) {
-        Some((name, address)) if own.tokens.is_empty() && !options.allow_anonymous => {
+        Some((name, address)) if own.is_open_to_all() && !options.allow_anonymous => {
             Err(Error::invalid(format!(
                 "{name} on {address} would serve other hosts without a token; add tokens under [server], or give --allow-anonymous"
             )))

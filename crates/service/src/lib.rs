@@ -12,8 +12,8 @@ mod store;
 pub use batch::{Batch, Ids};
 pub use generator::Generator;
 pub use settings::{
-    CounterSettings, GeneratorSettings, Kind, Overrides, RedisScriptSettings, SerialSettings,
-    ServerSettings, Settings, SnowflakeSettings, TlsSettings, TokenSettings,
+    Adapter, CounterSettings, GeneratorSettings, Kind, Overrides, RedisScriptSettings,
+    SerialSettings, ServerSettings, Settings, SnowflakeSettings, TlsSettings, TokenSettings,
 };
 pub use status::{
     CountReport, GeneratorReport, Headroom, HolderReport, PoolReport, ScriptReport, ServerReport,

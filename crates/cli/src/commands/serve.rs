@@ -18,6 +18,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "ADDRESS")]
     resp: Option<String>,
 
+    /// Where to listen for Twitter's Thrift service [default: off]
+    #[arg(long, value_name = "ADDRESS")]
+    thrift: Option<String>,
+
     /// Listen beyond loopback even though the settings have no token
     #[arg(long)]
     allow_anonymous: bool,
@@ -31,6 +35,7 @@ impl Args {
             ("http", self.http),
             ("grpc", self.grpc),
             ("resp", self.resp),
+            ("thrift", self.thrift),
         ] {
             options
                 .addresses

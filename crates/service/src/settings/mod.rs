@@ -1,5 +1,6 @@
 //! Settings: a flag beats the environment, which beats the file, which beats the default.
 
+mod adapters;
 mod counter;
 mod file;
 mod generator;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 use nivid::{Error, ErrorKind, Layout, Result};
 
+pub use self::adapters::Adapter;
 pub use self::counter::CounterSettings;
 use self::file::{Entry, SettingsFile};
 pub use self::generator::{GeneratorSettings, Kind};
@@ -32,6 +34,7 @@ const KEYS: &[&str] = &[
     "allow_volatile_store",
     "generators",
     "server",
+    "leaf",
 ];
 
 /// What the command line says.
@@ -133,12 +136,17 @@ impl Settings {
         if let Some(section) = root.get("server") {
             let table = section.table()?;
             table.allow_only(server::KEYS, |_| None)?;
-            settings.server = Some(ServerSettings::read(
-                section,
-                &table,
-                directory,
-                &settings.names(),
-            ));
+            let read = ServerSettings::read(section, &table, directory, &settings.names());
+            settings.server = Some(read.and_then(|mut server| {
+                adapters::read(&mut server, &table, &settings).map(|()| server)
+            }));
+        }
+        if let Some(section) = root.get("leaf") {
+            let read = settings.server();
+            settings.server =
+                Some(read.and_then(|mut server| {
+                    adapters::read_leaf(&mut server, section).map(|()| server)
+                }));
         }
         Ok(settings)
     }

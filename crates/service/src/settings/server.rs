@@ -7,14 +7,16 @@ use std::time::Duration;
 use nivid::time::{format_duration, parse_duration};
 use nivid::{Error, Result};
 
+use super::Adapter;
 use super::file::{Entry, Table};
 use crate::nearest;
 
-const LISTENERS: &[&str] = &["http", "grpc", "resp"];
+const LISTENERS: &[&str] = &["http", "grpc", "resp", "thrift"];
 pub(super) const KEYS: &[&str] = &[
     "http",
     "grpc",
     "resp",
+    "thrift",
     "tls_cert",
     "tls_key",
     "tls_client_ca",
@@ -22,6 +24,10 @@ pub(super) const KEYS: &[&str] = &[
     "max_connections",
     "idle_timeout",
     "drain_delay",
+    "vesta",
+    "leaf",
+    "thrift_generator",
+    "tokenless",
 ];
 const TOKEN_KEYS: &[&str] = &["name", "token", "generators"];
 const MOST_CONNECTIONS: u64 = 1_000_000;
@@ -43,6 +49,16 @@ pub struct ServerSettings {
     pub idle_timeout: Duration,
     /// How long the server goes on serving, as unready, after it is told to stop.
     pub drain_delay: Duration,
+    /// The generator behind Vesta's routes, which are off without one.
+    pub vesta: Option<String>,
+    /// The generator behind Leaf's Snowflake route. Both of Leaf's routes are off without one.
+    pub leaf: Option<String>,
+    /// The database with Leaf's `leaf_alloc` table. It may hold a password.
+    pub leaf_url: Option<String>,
+    /// The generator behind the Thrift service.
+    pub thrift_generator: String,
+    /// The adapters that need no token. With any listed, everything else needs one.
+    pub tokenless: Vec<Adapter>,
 }
 
 /// PEM files.
@@ -78,11 +94,21 @@ impl Default for ServerSettings {
             max_connections: 16_384,
             idle_timeout: Duration::from_mins(5),
             drain_delay: Duration::ZERO,
+            vesta: None,
+            leaf: None,
+            leaf_url: None,
+            thrift_generator: "twitter".to_owned(),
+            tokenless: Vec::new(),
         }
     }
 }
 
 impl ServerSettings {
+    /// Whether every route serves anyone.
+    pub fn is_open_to_all(&self) -> bool {
+        self.tokens.is_empty() && self.tokenless.is_empty()
+    }
+
     /// Paths start from `directory`, and `names` are the generators that tokens may list.
     pub(super) fn read(
         entry: Entry<'_>,
