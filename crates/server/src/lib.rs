@@ -17,6 +17,7 @@ mod served;
 mod signals;
 mod status;
 mod stream;
+mod thrift;
 mod tls;
 
 pub use run::{Options, run};

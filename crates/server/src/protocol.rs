@@ -43,4 +43,5 @@ pub(crate) const KINDS: &[Kind] = &[
     },
     // One line for each adapter.
     crate::resp::KIND,
+    crate::thrift::KIND,
 ];

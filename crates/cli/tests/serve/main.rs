@@ -8,4 +8,5 @@ mod http;
 mod impostor;
 mod resp;
 mod server;
+mod thrift;
 mod tools;
