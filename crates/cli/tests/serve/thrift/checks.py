@@ -63,7 +63,10 @@ def methods():
         client = Snowflake.Client(connect(strict=strict))
         worker = client.get_worker_id()
         made = client.get_id("A-1")
-        assert (made >> 17 & 31, made >> 12 & 31) == (client.get_datacenter_id(), worker)
+        assert (made >> 17 & 31, made >> 12 & 31) == (
+            client.get_datacenter_id(),
+            worker,
+        )
         assert abs((made >> 22) + 1288834974657 - time.time() * 1000) < 60_000
         before = int(time.time() * 1000)
         assert before <= client.get_timestamp() <= time.time() * 1000
