@@ -1,9 +1,10 @@
 //! Other ways to allocate IDs, for running beside them or taking over from them.
 //!
-//! They rest on what a Redis server remembers, and so lie outside Nivid's promise.
+//! They rest on what another system's server remembers, and so lie outside Nivid's promise.
 //!
 //! - [`Share::script`] is a Lua script that makes IDs inside Redis, and [`RedisScript`] calls it.
 //! - [`CheckedSerial`] keeps a serial clear of the numbers in another application's [`RedisSet`].
+//! - `LeafTable`, with the feature `leaf`, reserves blocks in Meituan Leaf's table.
 //!
 //! ```no_run
 //! let orders = nivid_interop::RedisScript::builder("orders", 2)
@@ -14,6 +15,8 @@
 //! # Ok::<(), nivid::Error>(())
 //! ```
 
+#[cfg(feature = "leaf")]
+mod leaf;
 mod script;
 mod set;
 
@@ -23,6 +26,8 @@ use std::time::{Duration, Instant};
 use nivid::{Error, ErrorKind, Result};
 use nivid_stores::RedisClient;
 
+#[cfg(feature = "leaf")]
+pub use leaf::{LeafTable, LeafTag};
 pub use script::{RedisScript, RedisScriptBuilder, ServerStatus, Share};
 pub use set::{CheckedSerial, Member, RedisSet};
 

@@ -7,11 +7,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use arc_swap::ArcSwap;
 use futures_util::future::join_all;
 use nivid::{Error, Result, Store};
+use nivid_interop::LeafTable;
 use nivid_service::{Adapter, GeneratorSettings, ServerSettings, Settings, Status};
 
 use crate::access::{Access, Credential, Grant};
 use crate::fault::{Class, Fault, quote};
 use crate::served::{Refusals, Served};
+use crate::tags;
 
 /// One reading of the settings. A reload replaces it whole.
 pub(crate) struct Catalog {
@@ -20,6 +22,7 @@ pub(crate) struct Catalog {
     /// Every name that a request may use.
     pub(crate) generators: BTreeMap<String, Arc<Served>>,
     pub(crate) store: Option<Arc<dyn Store>>,
+    pub(crate) leaf_table: Option<Arc<LeafTable>>,
     access: Access,
 }
 
@@ -74,6 +77,7 @@ impl Catalog {
         }
         let server = settings.server()?;
         Ok(Self {
+            leaf_table: tags::table(&settings, previous)?,
             access: Access::new(&server),
             server,
             settings,
@@ -102,6 +106,7 @@ impl Catalog {
     }
 
     pub(crate) async fn open(&self) -> Result<()> {
+        tags::open(self).await?;
         let opening = self.principal().into_iter().map(|served| async move {
             served
                 .open()

@@ -17,6 +17,7 @@ mod served;
 mod signals;
 mod status;
 mod stream;
+mod tags;
 mod thrift;
 mod tls;
 

@@ -146,7 +146,7 @@ impl Served {
     }
 
     /// Callers take turns to open, and each turn may last a whole time-out.
-    async fn open_in_time(&self) -> nivid::Result<&Generator> {
+    pub(crate) async fn open_in_time(&self) -> nivid::Result<&Generator> {
         const WAIT: std::time::Duration = std::time::Duration::from_secs(11);
         tokio::time::timeout(WAIT, self.open())
             .await

@@ -43,6 +43,9 @@ use address::Address;
 pub use location::Location;
 use nivid::{Error, Result, Store};
 
+#[cfg(feature = "mysql")]
+#[doc(hidden)]
+pub use crate::mysql::LeafClient;
 #[cfg(feature = "redis")]
 #[doc(hidden)]
 pub use crate::redis::RedisClient;

@@ -7,6 +7,7 @@ mod grpc;
 mod http;
 mod impostor;
 mod resp;
+mod legacy;
 mod migration;
 mod server;
 mod thrift;

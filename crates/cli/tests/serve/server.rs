@@ -32,11 +32,20 @@ impl Server {
     }
 
     pub(crate) fn start_on(store: &str, settings: &str) -> Self {
+        Self::launch(store, settings, None)
+    }
+
+    pub(crate) fn start_in_zone(zone: &str, settings: &str) -> Self {
+        Self::launch("store", settings, Some(zone))
+    }
+
+    fn launch(store: &str, settings: &str, zone: Option<&str>) -> Self {
         let directory = TempDir::new().unwrap();
         fs::write(directory.path().join("nivid.toml"), settings).unwrap();
         let [http, grpc, resp] = [(); 3].map(|()| Port::free());
         let mut command = nivid(directory.path());
         command.args(["serve", "--store", store]);
+        command.envs(zone.map(|zone| ("TZ", zone)));
         for (flag, port) in [("--http", &http), ("--grpc", &grpc), ("--resp", &resp)] {
             command.args([flag, &format!("127.0.0.1:{port}")]);
         }

@@ -3,6 +3,7 @@
 mod connection;
 mod health;
 mod ids;
+mod leaf;
 mod metrics;
 mod openapi;
 mod parameters;
@@ -11,6 +12,7 @@ mod queries;
 mod routes;
 mod schemas;
 mod status;
+mod vesta;
 mod wire;
 
 use std::sync::Arc;

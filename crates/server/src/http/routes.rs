@@ -9,11 +9,14 @@ use axum::http::{HeaderValue, StatusCode, Uri};
 use axum::middleware::map_response;
 use axum::response::Response;
 use axum::routing::get;
+use nivid::Id;
+use nivid_service::{Batch, Ids};
 
 use super::problem::Problem;
-use super::{health, metrics, openapi, queries, status};
-use crate::fault::quote;
+use super::{health, leaf, metrics, openapi, queries, status, vesta};
+use crate::fault::{Fault, quote};
 use crate::hub::Hub;
+use crate::served::Served;
 
 /// A handler that needs a token starts with [`caller`](super::caller).
 pub(super) fn all(hub: &Arc<Hub>) -> Router {
@@ -31,6 +34,8 @@ pub(super) fn all(hub: &Arc<Hub>) -> Router {
         .route("/v1/range", get(queries::range))
         .route("/v1/route", get(queries::route))
         .route("/v1/status", get(status::status))
+        .merge(vesta::routes())
+        .merge(leaf::routes())
         .fallback(no_such_path)
         .method_not_allowed_fallback(wrong_method)
         .layer(map_response(forbid_caching))
@@ -38,11 +43,25 @@ pub(super) fn all(hub: &Arc<Hub>) -> Router {
 }
 
 async fn no_such_path(State(hub): State<Arc<Hub>>, uri: Uri) -> Problem {
+    nothing_at(&hub, &uri)
+}
+
+pub(super) fn nothing_at(hub: &Hub, uri: &Uri) -> Problem {
     let detail = format!(
         "there is nothing at {}; /openapi.json lists the routes",
         quote(uri.path())
     );
-    Problem::new(StatusCode::NOT_FOUND, "not-found", detail).counted(&hub)
+    Problem::new(StatusCode::NOT_FOUND, "not-found", detail).counted(hub)
+}
+
+/// For other systems' routes, which give one ID at a time.
+pub(super) async fn one_integer(served: &Served) -> Result<Id, Fault> {
+    let mut batch = Batch::default();
+    served.issue(1, None, &mut batch).await?;
+    match batch.ids() {
+        Ids::Integers(&[id]) => Ok(id),
+        _ => Err(Fault::invalid("this route needs a generator of integers")),
+    }
 }
 
 async fn wrong_method(State(hub): State<Arc<Hub>>) -> Problem {

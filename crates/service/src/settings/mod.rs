@@ -168,6 +168,11 @@ impl Settings {
         self.rules.id()
     }
 
+    /// Whether a store that is known to lose writes may be used.
+    pub fn allows_volatile_store(&self) -> bool {
+        self.rules.allow_volatile
+    }
+
     /// The generators in the file, in its order.
     pub fn generators(&self) -> &[GeneratorSettings] {
         &self.generators

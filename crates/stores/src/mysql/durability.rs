@@ -12,7 +12,7 @@ use crate::remote::Answer;
 const FLUSH: &str = "innodb_flush_log_at_trx_commit";
 const SETTINGS: &str = "SHOW GLOBAL VARIABLES WHERE Variable_name IN \
     ('innodb_flush_log_at_trx_commit', 'innodb_flush_method', 'log_bin', 'sync_binlog')";
-const ENGINE: &str = "SELECT engine FROM information_schema.tables \
+pub(super) const ENGINE: &str = "SELECT engine FROM information_schema.tables \
     WHERE table_schema = DATABASE() AND table_name = ? AND engine IS NOT NULL";
 
 pub(super) async fn of_table(connection: &mut Conn, table: &str) -> Answer<Durability> {

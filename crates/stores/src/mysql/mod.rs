@@ -3,6 +3,7 @@
 mod connect;
 mod durability;
 mod failure;
+mod leaf;
 mod records;
 mod table;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use nivid::{Result, Store};
 
+pub use self::leaf::LeafClient;
 use crate::address::Address;
 use crate::remote;
 

@@ -1,0 +1,184 @@
+//! Vesta's four REST routes. As there, they take any method.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use axum::routing::any;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use nivid::layout::{Field, Role};
+use nivid::{Id, Layout};
+use nivid_service::{Adapter, SnowflakeSettings};
+
+use super::problem::Problem;
+use super::routes::{nothing_at, one_integer};
+use super::{credential, parameters};
+use crate::fault::{Fault, quote};
+use crate::hub::Hub;
+use crate::served::Served;
+
+/// In the order of the type bit.
+const TYPES: [&str; 2] = ["vesta-max-peak", "vesta-min-granularity"];
+const TYPE_SHIFT: u32 = 62;
+/// Vesta's names for the fields, in the order of its JSON.
+const NAMES: [&str; 6] = ["genMethod", "machine", "seq", "time", "type", "version"];
+
+#[derive(Clone, Copy)]
+enum Route {
+    Generate,
+    Explain,
+    TranslateTime,
+    Make,
+}
+
+pub(super) fn routes() -> Router<Arc<Hub>> {
+    let to = |route| any(move |State(hub), request| answer(hub, route, request));
+    Router::new()
+        .route("/genid", to(Route::Generate))
+        .route("/expid", to(Route::Explain))
+        .route("/transtime", to(Route::TranslateTime))
+        .route("/makeid", to(Route::Make))
+}
+
+async fn answer(hub: Arc<Hub>, route: Route, request: Request) -> Result<Response, Problem> {
+    let (head, _) = request.into_parts();
+    let name = hub.catalog.load().server.vesta.clone();
+    let name = name.ok_or_else(|| nothing_at(&hub, &head.uri))?;
+    let caller = hub.adapter_caller(Adapter::Vesta, credential(&head.headers))?;
+    let served = caller.generator(&name)?;
+    let settings = served.settings.snowflake().map_err(Fault::from)?;
+    let query = head.uri.query();
+    let counted = |fault| served.refusals.count(fault);
+    // IDs are Java's signed `long`, and as JSON, Spring's clients read them as numbers.
+    let json = match route {
+        Route::Generate => one_integer(served).await?.to_string(),
+        Route::Explain => explain(settings, query).map_err(counted)?,
+        Route::Make => {
+            let made = make(served, settings, query).await.map_err(counted)?;
+            made.as_i64().to_string()
+        }
+        Route::TranslateTime => {
+            let date = translate_time(settings.layout(), query).map_err(counted)?;
+            return Ok(date.into_response());
+        }
+    };
+    Ok(([(CONTENT_TYPE, "application/json")], json).into_response())
+}
+
+fn explain(settings: &SnowflakeSettings, query: Option<&str>) -> Result<String, Fault> {
+    let [id] = parameters::read(query, ["id"])?;
+    let id: Id = id.ok_or_else(|| missing("id"))?.parse()?;
+    let layout = layout_of_type(settings, Some(id.as_u64() >> TYPE_SHIFT & 1))?;
+    layout.decode(id)?;
+    let members = NAMES.map(|name| {
+        let value = field(&layout, name).map_or(0, |field| field.value_in(id));
+        format!("\"{name}\":{value}")
+    });
+    Ok(format!("{{{}}}", members.join(",")))
+}
+
+/// Not `Layout::make`, which refuses bit 63 and counts in milliseconds.
+async fn make(
+    served: &Served,
+    settings: &SnowflakeSettings,
+    query: Option<&str>,
+) -> Result<Id, Fault> {
+    let mut given = [None; NAMES.len()];
+    for (place, text) in parameters::read(query, NAMES)?.into_iter().enumerate() {
+        given[place] = number(NAMES[place], text)?;
+    }
+    let [_, machine, seq, time, id_type, _] = &mut given;
+    time.ok_or_else(|| missing("time"))?;
+    seq.ok_or_else(|| missing("seq"))?;
+    let layout = layout_of_type(settings, *id_type)?;
+    if machine.is_none() && field(&layout, "machine").is_some() {
+        let node = served.open_in_time().await?.health().and_then(|it| it.node);
+        *machine = Some(node.ok_or_else(|| {
+            Fault::for_a_moment("no-free-node", "the server has no machine ID now; give one")
+        })?);
+    }
+    let own = |field: &Field| constant(settings, field) << field.shift();
+    let mut bits: u64 = layout.fields().iter().map(own).sum();
+    for (name, value) in NAMES.into_iter().zip(given) {
+        let Some(value) = value else { continue };
+        let field = field(&layout, name);
+        check_fit(name, value, field.map_or(0, Field::max))?;
+        if let Some(field) = field {
+            bits = bits & !(field.max() << field.shift()) | value << field.shift();
+        }
+    }
+    Ok(Id::new(bits))
+}
+
+fn translate_time(layout: &Layout, query: Option<&str>) -> Result<String, Fault> {
+    let [time] = parameters::read(query, ["time"])?;
+    let tick = number("time", time)?.ok_or_else(|| missing("time"))?;
+    check_fit("time", tick, layout.time_field().max())?;
+    let time = Timestamp::from_millisecond(layout.unix_ms_of_tick(tick))
+        .map_err(|_| Fault::invalid(format!("time={tick} is past the year 9999; use less")))?
+        .to_zoned_datetime(TimeZone::system());
+    // This is how Java writes a zone for which it has no letters.
+    let format = match time.strftime("%Z").to_string().starts_with(['+', '-']) {
+        true => "%a %b %d %H:%M:%S GMT%:z %Y",
+        false => "%a %b %d %H:%M:%S %Z %Y",
+    };
+    Ok(time.strftime(format).to_string())
+}
+
+/// The generator's layout, unless that is one of Vesta's and the other type is wanted.
+fn layout_of_type(settings: &SnowflakeSettings, wanted: Option<u64>) -> Result<Layout, Fault> {
+    let own = settings.layout();
+    let own_type = field(own, "type").filter(|it| (it.shift(), it.bits()) == (TYPE_SHIFT, 1));
+    match (own_type, wanted) {
+        (Some(own_type), Some(wanted @ 0..=1)) if wanted != constant(settings, own_type) => {
+            Ok(Layout::preset(TYPES[wanted as usize])?.with_epoch(own.epoch_unix_ms())?)
+        }
+        _ => Ok(own.clone()),
+    }
+}
+
+fn field<'a>(layout: &'a Layout, vestas_name: &str) -> Option<&'a Field> {
+    let named = |name| layout.fields().iter().find(|field| field.name() == name);
+    match vestas_name {
+        "machine" => layout.field_of(Role::Node),
+        "seq" => layout.field_of(Role::Sequence),
+        "genMethod" => named("gen_method"),
+        other => named(other),
+    }
+}
+
+/// What the generator's IDs have in a constant field; 0 for any other.
+fn constant(settings: &SnowflakeSettings, field: &Field) -> u64 {
+    let set = settings.fields().iter().find(|it| it.0 == field.name());
+    field.fixed().or(set.map(|it| it.1)).unwrap_or(0)
+}
+
+/// Vesta takes -1, and nothing, for a parameter that is not given.
+fn number(name: &str, text: Option<Cow<'_, str>>) -> Result<Option<u64>, Fault> {
+    let parse = |text: Cow<'_, str>| {
+        text.parse().map_err(|_| {
+            let text = quote(&text);
+            Fault::invalid(format!("{name} is {text}; give a whole number from 0"))
+        })
+    };
+    text.filter(|text| !matches!(&**text, "" | "-1"))
+        .map(parse)
+        .transpose()
+}
+
+fn check_fit(name: &str, value: u64, max: u64) -> Result<(), Fault> {
+    if value > max {
+        return Err(Fault::invalid(format!(
+            "{name}={value} does not fit the layout; use 0 to {max}"
+        )));
+    }
+    Ok(())
+}
+
+fn missing(name: &str) -> Fault {
+    Fault::invalid(format!("{name} is missing; add {name}=NUMBER to the URL"))
+}
