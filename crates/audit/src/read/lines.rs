@@ -7,7 +7,9 @@ use std::ops::Range;
 use memchr::memchr;
 use nivid::{Error, Result};
 
+use super::cell::{is_scientific, readable};
 use super::charset::Charset;
+use super::row::{Row, Unreadable};
 use super::source::Bytes;
 
 /// The longest line or record.
@@ -46,6 +48,13 @@ impl Lines {
     /// The text that has arrived and is not yet taken.
     pub(super) fn unread(&self) -> &str {
         &self.text[self.start..]
+    }
+
+    /// Takes the first `length` bytes of the unread text.
+    pub(super) fn take(&mut self, length: usize) {
+        let taken = &self.unread().as_bytes()[..length];
+        self.number += memchr::memchr_iter(b'\n', taken).count() as u64;
+        self.start += length;
     }
 
     /// The text of a range from [`Self::next`], until the next read.
@@ -107,6 +116,24 @@ impl Lines {
             self.text.push('\n');
         }
         Ok(true)
+    }
+
+    /// The row of a clean cell. Lost digits end the reading: the whole column has lost them.
+    pub(super) fn row<'a>(
+        &self,
+        line: u64,
+        cell: std::result::Result<&'a str, Unreadable>,
+        key: Option<&'a str>,
+    ) -> Result<Row<'a>> {
+        if let Some(cell) = cell.ok().filter(|cell| is_scientific(cell)) {
+            let problem = format!(
+                "{cell:.40} is in scientific notation: a spreadsheet has lost its last digits; \
+                 export it again, with the column as text"
+            );
+            return Err(self.refuse(line, problem));
+        }
+        let cell = cell.and_then(readable);
+        Ok(Row { line, cell, key })
     }
 
     pub(super) fn refuse(&self, line: u64, problem: impl Display) -> Error {

@@ -1,10 +1,18 @@
 //! A file's bytes, counted and unpacked.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+
+use flate2::read::MultiGzDecoder;
+
+use super::workbook;
+
+const GZIP: &[u8] = b"\x1f\x8b";
+const ZIP: &[u8] = b"PK\x03\x04";
+const OLD_OFFICE: &[u8] = b"\xd0\xcf\x11\xe0";
 
 pub(super) type Bytes = Box<dyn Read + Send>;
 
@@ -49,5 +57,31 @@ pub(super) fn open(path: Option<&Path>) -> io::Result<(Bytes, Progress)> {
             Box::new(file)
         }
     };
-    Ok((Box::new(Counted(bytes, progress.clone())), progress))
+    let (mut magic, mut bytes) = peek(Box::new(Counted(bytes, progress.clone())))?;
+    if magic == Some(GZIP) {
+        (magic, bytes) = peek(Box::new(MultiGzDecoder::new(bytes)))?;
+    }
+    let problem = match magic {
+        None => return Ok((bytes, progress)),
+        Some(ZIP) => return Ok((Box::new(Cursor::new(workbook::to_csv(bytes)?)), progress)),
+        Some(GZIP) => "it is packed twice; unpack it once",
+        Some(_) => "it is an old .xls workbook, or has a password; save it as .xlsx or CSV",
+    };
+    Err(io::Error::other(problem))
+}
+
+/// Finds the mark of a packed format, waiting for no more bytes than could be one.
+fn peek(mut bytes: Bytes) -> io::Result<(Option<&'static [u8]>, Bytes)> {
+    let marks = [GZIP, ZIP, OLD_OFFICE];
+    let mut start = Vec::new();
+    while marks
+        .iter()
+        .any(|mark| mark.len() > start.len() && mark.starts_with(&start))
+    {
+        if (&mut bytes).take(1).read_to_end(&mut start)? == 0 {
+            return Ok((None, Box::new(Cursor::new(start))));
+        }
+    }
+    let found = marks.into_iter().find(|&mark| mark == start);
+    Ok((found, Box::new(Cursor::new(start).chain(bytes))))
 }

@@ -3,10 +3,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use nivid::time::TimeParser;
 use nivid::{Backfill, Encoding, Error, ErrorKind, Node, Result};
+use nivid_audit::read::Wanted;
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::input::Lines;
+use crate::input::{ColumnFlag, Row};
 use crate::issuing::{check_key, id_frame, needs_key};
 use crate::output::Output;
 use crate::signals;
@@ -36,6 +37,9 @@ pub(crate) struct Args {
     /// How to write the IDs: decimal, hex or base32
     #[arg(long, default_value = "decimal")]
     encoding: Encoding,
+
+    #[command(flatten)]
+    column: ColumnFlag,
 }
 
 impl Args {
@@ -71,25 +75,25 @@ impl Args {
     ) -> Outcome {
         let (before, after) = id_frame(global);
         let no_id = if global.json { "{\"id\":null}\n" } else { "\n" };
-        let (mut lines, mut text) = (Lines::stdin(), String::new());
+        let (mut rows, mut text) = (self.column.open(None, Wanted::Times)?, String::new());
         let mut lines_written = 0;
-        while let Some(line) = lines.next_line()? {
+        while let Some(row) = rows.next_row()? {
             let id = format
-                .read(line.text)
+                .read(&row)
                 .and_then(|(unix_ms, key)| backfill.id_at(unix_ms, key))
-                .map_err(|error| line.blame(error))?;
-            // A blank line gets no ID, and must not move the later ones to other rows.
-            for _ in lines_written + 1..line.number {
+                .map_err(|error| row.blame(error))?;
+            // A blank line or header gets no ID, and must not move the later ones to other rows.
+            for _ in lines_written + 1..row.line {
                 out.write_all(no_id.as_bytes())?;
             }
-            lines_written = line.number;
+            lines_written = row.line;
 
             text.clear();
             text.push_str(before);
             self.encoding.encode_into(id, &mut text);
             text.push_str(after);
             out.write_all(text.as_bytes())?;
-            if lines.may_block() {
+            if rows.may_block() {
                 out.flush()?;
             }
         }
@@ -105,12 +109,13 @@ struct RowFormat<'a> {
 
 impl RowFormat<'_> {
     /// The row's time in Unix milliseconds, and its key.
-    fn read<'a>(&'a self, row: &'a str) -> Result<(i64, Option<&'a str>)> {
+    fn read<'a>(&'a self, row: &Row<'a>) -> Result<(i64, Option<&'a str>)> {
         if !self.has_keys {
-            return Ok((self.times.parse(row)?, self.common_key));
+            return Ok((self.times.parse(row.text)?, self.common_key));
         }
-        let (time, key) =
-            (row.split_once('\t').or_else(|| row.split_once(','))).unwrap_or((row, ""));
+        let text = row.text;
+        let in_line = || text.split_once('\t').or_else(|| text.split_once(','));
+        let (time, key) = (row.key.map(|key| (text, key)).or_else(in_line)).unwrap_or((text, ""));
         let unix_ms = self.times.parse(time)?;
         let key = key.trim();
         // The quotes of a CSV export would put the row on another shard.
@@ -118,7 +123,7 @@ impl RowFormat<'_> {
         match unquoted.unwrap_or(key) {
             "" => Err(Error::invalid(
                 "the layout has a shard field, and this row has no key; \
-                 put it after the time and a tab or a comma, or give --key",
+                 put it after the time and a tab or a comma, or in a column named key, or give --key",
             )),
             key => Ok((unix_ms, Some(key))),
         }

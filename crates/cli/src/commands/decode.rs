@@ -7,7 +7,7 @@ use nivid_service::query::{Decode, Decoding, Doubt, Guesses, Reading, Scope};
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::input::for_each_id;
+use crate::input::{ColumnFlag, for_each_id};
 use crate::layout_flags::LayoutFlags;
 use crate::log;
 use crate::output::Output;
@@ -20,7 +20,7 @@ use crate::output::Output;
 #[command(after_help = "Examples:\n  nivid decode 1050118621198921728\n  \
                         nivid decode --layout discord --json < ids.txt")]
 pub(crate) struct Args {
-    /// The IDs [default: one a line from stdin]
+    /// The IDs [default: a list or table from stdin]
     #[arg(value_name = "ID", allow_negative_numbers = true)]
     ids: Vec<String>,
 
@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// Show times in this zone, such as Asia/Shanghai or +08:00 [default: UTC]
     #[arg(long, allow_hyphen_values = true)]
     zone: Option<String>,
+
+    #[command(flatten)]
+    column: ColumnFlag,
 
     #[command(flatten)]
     layout: LayoutFlags,
@@ -45,7 +48,7 @@ impl Args {
         };
         let decoder = decode.decoder(Scope::all(&self.layout.settings(global)?))?;
         let mut explained = Vec::new();
-        for_each_id(&self.ids, out, |text, out| {
+        for_each_id(&self.ids, &self.column, out, |text, out| {
             let decoding = decoder.decode(text)?;
             match &decoding {
                 _ if global.json => out.json_line(&decoding)?,

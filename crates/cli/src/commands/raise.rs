@@ -5,6 +5,7 @@ use nivid::admin::Holder;
 use nivid::layout::Decoded;
 use nivid::time::format_time;
 use nivid::{Encoding, Error, Result};
+use nivid_audit::read::Wanted;
 use nivid_service::query::now_unix_ms;
 use nivid_service::{
     CounterSettings, HolderReport, Kind, SerialSettings, Settings, SnowflakeSettings,
@@ -13,7 +14,7 @@ use serde::Serialize;
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::input::Lines;
+use crate::input::ColumnFlag;
 use crate::issuing::{check_encoding, has_no_records};
 use crate::log;
 use crate::output::Output;
@@ -36,7 +37,7 @@ pub(crate) struct Args {
     #[arg(long, group = "ids", value_name = "ID", allow_negative_numbers = true)]
     above: Option<String>,
 
-    /// A file of IDs, one a line and in any order; - is stdin
+    /// A list or table of IDs, in any order; - is stdin
     #[arg(long, group = "ids", value_name = "FILE")]
     above_all: Option<PathBuf>,
 
@@ -47,6 +48,9 @@ pub(crate) struct Args {
     /// How integer IDs are written: decimal, hex or base32
     #[arg(long, default_value = "decimal")]
     encoding: Encoding,
+
+    #[command(flatten)]
+    column: ColumnFlag,
 }
 
 #[derive(Serialize)]
@@ -191,10 +195,11 @@ impl Args {
         read: impl Fn(&str) -> Result<T>,
     ) -> Result<impl Iterator<Item = Result<T>>> {
         let single = self.above.as_deref().map(&read);
-        let mut lines = self.above_all.as_deref().map(Lines::open).transpose()?;
+        let open = |path| self.column.open(Some(path), Wanted::Ids);
+        let mut rows = self.above_all.as_deref().map(open).transpose()?;
         Ok(single.into_iter().chain(iter::from_fn(move || {
-            let line = lines.as_mut()?.next_line().transpose()?;
-            Some(line.and_then(|line| read(line.text).map_err(|error| line.blame(error))))
+            let row = rows.as_mut()?.next_row().transpose()?;
+            Some(row.and_then(|row| read(row.text).map_err(|error| row.blame(error))))
         })))
     }
 

@@ -5,7 +5,7 @@ use nivid_service::query::{Route, Routed, Scope};
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::input::for_each_id;
+use crate::input::{ColumnFlag, for_each_id};
 use crate::layout_flags::LayoutFlags;
 use crate::log;
 use crate::output::Output;
@@ -19,7 +19,7 @@ use crate::output::Output;
                         nivid route --layout sharded --shards 4x16 --key 1001"
 )]
 pub(crate) struct Args {
-    /// The IDs [default: one a line from stdin]
+    /// The IDs [default: a list or table from stdin]
     #[arg(value_name = "ID", allow_negative_numbers = true)]
     ids: Vec<String>,
 
@@ -42,6 +42,9 @@ pub(crate) struct Args {
     /// How the IDs are written: decimal, hex or base32
     #[arg(long, default_value = "decimal")]
     encoding: Encoding,
+
+    #[command(flatten)]
+    column: ColumnFlag,
 
     #[command(flatten)]
     flags: LayoutFlags,
@@ -72,6 +75,8 @@ impl Args {
         if let Some(warning) = routing.skew() {
             log::line("warning", &warning);
         }
-        for_each_id(&self.ids, out, |text, out| write(routing.id(text)?, out))
+        for_each_id(&self.ids, &self.column, out, |text, out| {
+            write(routing.id(text)?, out)
+        })
     }
 }

@@ -1,0 +1,193 @@
+//! Files as people save them, through the reader.
+
+use std::io::Write;
+
+use nivid_audit::read::{Options, Reader, Wanted};
+
+const A: &str = "1900000000000000001";
+const B: &str = "1900000000000000002";
+
+fn fill(text: &str) -> String {
+    text.replace("<A>", A).replace("<B>", B)
+}
+
+/// Each row as `line:cell`, with A and B by name, and last the error that ended the reading.
+fn read_with(bytes: &[u8], options: &Options) -> String {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(bytes).unwrap();
+    let mut seen = Vec::new();
+    let outcome = Reader::open(Some(file.path()), options).and_then(|mut reader| {
+        while let Some(row) = reader.next_row()? {
+            let cell = row
+                .cell
+                .map_or_else(|why| format!("{why:?}"), str::to_owned);
+            let key = row.key.map(|key| format!("/{key}")).unwrap_or_default();
+            seen.push(format!("{}:{cell}{key}", row.line));
+        }
+        let progress = reader.progress();
+        assert_eq!(progress.total_bytes(), Some(progress.read_bytes()));
+        Ok(())
+    });
+    seen.extend(outcome.err().map(|error| error.message().to_owned()));
+    seen.join(" ").replace(A, "A").replace(B, "B")
+}
+
+fn read(bytes: impl AsRef<[u8]>) -> String {
+    read_with(bytes.as_ref(), &Options::default())
+}
+
+fn column(name: &str) -> Options {
+    Options {
+        column: Some(name.to_owned()),
+        ..Options::default()
+    }
+}
+
+#[track_caller]
+fn check(cases: &[(&str, &str)]) {
+    let results = cases
+        .iter()
+        .map(|(text, rows)| (text, rows, read(fill(text))));
+    let wrong: Vec<_> = results.filter(|(_, rows, got)| *rows != got).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn plain_lines_are_cleaned_and_lose_only_their_heading() {
+    check(&[
+        ("", ""),
+        ("<A>\r\n\r\n \"<B>\",\r\n5", "1:A 3:B 4:5"),
+        ("<A>\r<B>\r", "1:A 2:B"),
+        ("Orders of 2026\n\nID\n'<A>\n=\"<B>\"\nID\n", "4:A 5:B"),
+        ("NULL\n<A>\n12x\n", "1:Null 2:A 3:12x"),
+        ("abcdef\n12e456\n", "1:abcdef 2:12e456"),
+        ("A9\nA10\nA11\n", "1:A9 2:A10 3:A11"),
+        ("red\ngreen\n", "1:red 2:green"),
+        ("id\n", ""),
+    ]);
+}
+
+#[test]
+fn the_id_column_of_a_table_is_found() {
+    check(&[
+        (
+            "Report,,\n\nitem,ORDER_ID,sum\n\"a,\nb\",<A>,1.5\nc,<B>,2\nTotal,,3.5\n",
+            "4:A 6:B",
+        ),
+        (
+            "\u{feff}who;orderId;sum\nx;'<A>;1,50\n;;\ny;<B>;2,00\n",
+            "2:A 4:B",
+        ),
+        ("tea\t<A>\t3\nrice\t<B>\t4\n", "1:A 2:B"),
+        ("id,user_id\n<A>,<B>\n", "2:A"),
+        (
+            "name,id\nx,NULL\ny,\nz\nw,<A>\nu,v,<B>\n",
+            "2:Null 3:Empty 4:Missing 5:A 6:ExtraCells",
+        ),
+        (
+            " n | id\n---+---\n 1 | <A>\n 2 | <B>\n(2 rows)\n",
+            "3:A 4:B",
+        ),
+        (
+            "+----+\n| id |\n+----+\n| <A> |\n+----+\n1 row in set (0.00 sec)\n",
+            "4:A",
+        ),
+        ("name  id\n----  --\ntea   <A>\nrice  <B>\n", "3:A 4:B"),
+    ]);
+}
+
+#[test]
+fn json_keeps_every_digit() {
+    check(&[
+        (
+            "{\"n\":1,\"id\":<A>}\n{oops\n{\"ID\":\"<B>\"}\n{}\n",
+            "1:A 2:BadJson 3:B 4:Missing",
+        ),
+        ("[<A>, \"<B>\", null]", "1:A 1:B 1:Null"),
+        (
+            "{\"count\":2,\n\"data\":[\n{\"id\":<A>},\n{\"id\":<B>}\n],\"more\":false}",
+            "3:A 4:B",
+        ),
+        ("{\"_id\":{\"$oid\":\"<A>\"},\"tags\":[1]}", "1:A"),
+    ]);
+    let long = format!("[{}{B}]", format!("{A},").repeat(40_000));
+    assert_eq!(read(long), "1:A ".repeat(40_000) + "1:B");
+}
+
+#[test]
+fn encodings_and_gzip_give_the_same_rows() {
+    for (encoding, name) in [
+        (encoding_rs::GBK, "订单号"),
+        (encoding_rs::BIG5, "訂單編號"),
+        (encoding_rs::WINDOWS_1252, "Schlüssel"),
+    ] {
+        let text = format!("n,{name}\n{B},{A}\n");
+        assert_eq!(read_with(&encoding.encode(&text).0, &column(name)), "2:A");
+    }
+    let text = fill("\u{feff}<A>\r\n<B>");
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        assert_eq!(
+            read(text.encode_utf16().flat_map(unit).collect::<Vec<_>>()),
+            "1:A 2:B"
+        );
+    }
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    gzip.write_all(text.as_bytes()).unwrap();
+    let packed = gzip.finish().unwrap();
+    assert_eq!(read(&packed), "1:A 2:B");
+    assert!(read(&packed[..packed.len() - 6]).contains("cannot read"));
+    assert_eq!(read(b"1\n\xff\n2"), "1:1 2:BadBytes 3:2");
+}
+
+#[test]
+fn a_workbook_is_read_up_to_a_rounded_number() {
+    let rows = read(include_bytes!("orders.xlsx"));
+    assert!(rows.starts_with("4:A 5:42 "), "{rows}");
+    assert!(
+        rows.contains("line 6: 1.90000E+18 is in scientific"),
+        "{rows}"
+    );
+}
+
+#[test]
+fn a_column_is_chosen_by_name_or_number() {
+    let text = fill("order_id,user_id\n<A>,<B>\n");
+    for name in ["User ID", "2"] {
+        assert_eq!(read_with(text.as_bytes(), &column(name)), "2:B");
+    }
+    assert!(read_with(text.as_bytes(), &column("3")).contains("no column \"3\""));
+}
+
+#[test]
+fn times_come_with_their_keys() {
+    let options = Options {
+        column: None,
+        wanted: Wanted::Times,
+    };
+    let read = |text: &str| read_with(text.as_bytes(), &options);
+    assert_eq!(
+        read("user,created_at\n7,2020-01-01 10:00\n"),
+        "2:2020-01-01 10:00/7"
+    );
+    assert_eq!(read("id,day,state\n7,2020-01-01,paid\n"), "2:2020-01-01");
+    assert_eq!(read("2020-01-01,7\n"), "1:2020-01-01,7");
+}
+
+#[test]
+fn what_cannot_be_read_on_names_its_line_and_cause() {
+    let long = format!("1\n{}", "2".repeat(700_000));
+    for (text, phrase) in [
+        (
+            "order_id,user_id\n<A>,<B>\n",
+            "\"order_id\" (1), \"user_id\" (2); choose one with --column",
+        ),
+        ("id\n1.9E+18\n", "line 2: 1.9E+18 is in scientific"),
+        ("id\n1,9E+18\n", "line 2: 1,9E+18 is in scientific"),
+        ("id,note\n<A>,x\n<B>,\"open\n", "line 3: a quote"),
+        ("[\n<A>,\n<B>", "broken or cut short"),
+        (&long, "line 2: the line is longer"),
+    ] {
+        let rows = read(fill(text));
+        assert!(rows.contains(phrase), "{rows}");
+    }
+}
