@@ -207,7 +207,10 @@ fn typical_value(rows: &[Vec<String>], wanted: Wanted) -> Option<(usize, &str)> 
         let cells = rows.iter().filter_map(move |row| row.get(column));
         cells.filter(move |cell| Shape::of(cell).suits(wanted))
     };
-    let width = rows.iter().map(Vec::len).max()?;
+    // Neither a title nor a row with extra cells says how wide the table is.
+    let widths = || rows.iter().map(Vec::len).filter(|&width| width > 1);
+    let count = |width| widths().filter(|&other| other == width).count();
+    let width = widths().max_by_key(|&width| count(width)).unwrap_or(1);
     let column = (0..width).max_by_key(|&column| values(column).map(String::len).sum::<usize>())?;
     let middle = values(column).nth(values(column).count() / 2)?;
     Some((column, middle))

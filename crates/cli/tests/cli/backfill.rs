@@ -137,3 +137,12 @@ fn a_row_is_answered_at_once_and_a_signal_gives_the_node_back() {
     let next = sandbox.pipe(BACKFILL, "2020-01-01 00:00:00.001");
     assert_eq!(unix_ms(next.ids()[0]), NEW_YEAR_2020 + 1);
 }
+
+#[test]
+fn a_table_keeps_its_ids_beside_their_rows() {
+    let rows = "created_at;paid_at\n2020-01-01;2020-02-02\n";
+    Sandbox::new().pipe(BACKFILL, rows).fails(2, &["--column"]);
+    let run = Sandbox::new().pipe(&[BACKFILL, &["--column", "Created_At"]].concat(), rows);
+    let id = run.ok().strip_prefix('\n').unwrap().trim_end();
+    assert_eq!(unix_ms(id.parse().unwrap()), NEW_YEAR_2020);
+}
