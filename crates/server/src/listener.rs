@@ -40,7 +40,7 @@ pub(crate) struct Limits {
 pub(crate) struct Listener {
     pub(crate) name: &'static str,
     pub(crate) address: SocketAddr,
-    protocol: Arc<dyn Protocol>,
+    pub(crate) protocol: Arc<dyn Protocol>,
     tls: ArcSwapOption<ServerConfig>,
 }
 

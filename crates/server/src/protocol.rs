@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use tokio_util::sync::CancellationToken;
 
-use crate::hub::Hub;
+use crate::hub::{Catalog, Hub};
 use crate::stream::Stream;
 
 pub(crate) trait Protocol: Send + Sync + 'static {
@@ -16,6 +16,11 @@ pub(crate) trait Protocol: Send + Sync + 'static {
 
     /// What a client past the connection limit is sent before it is disconnected.
     fn busy_reply(&self) -> &'static [u8];
+
+    /// Refuses reloaded settings under which it could serve no call.
+    fn check(&self, _catalog: &Catalog) -> nivid::Result<()> {
+        Ok(())
+    }
 
     /// Serves one connection. Once `drain` is cancelled, it answers what it has begun and ends.
     fn serve(self: Arc<Self>, stream: Stream, drain: CancellationToken) -> BoxFuture<'static, ()>;

@@ -155,6 +155,9 @@ impl<'a> Server<'a> {
         }
         let old = self.hub.catalog.load_full();
         let new = Arc::new(Catalog::new(settings, Some(&old))?);
+        for listener in &self.listeners {
+            listener.protocol.check(&new)?;
+        }
         if let Err(error) = new.open().await {
             let _ = new.close_except(Some(&old)).await;
             return Err(error);

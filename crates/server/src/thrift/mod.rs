@@ -48,6 +48,10 @@ pub(crate) const KIND: Kind = Kind {
 struct Thrift(Arc<Hub>);
 
 impl Protocol for Thrift {
+    fn check(&self, catalog: &crate::hub::Catalog) -> nivid::Result<()> {
+        service::check(catalog)
+    }
+
     /// Clients raise an exception before they compare its method and sequence number.
     fn busy_reply(&self) -> &'static [u8] {
         static REPLY: LazyLock<Vec<u8>> = LazyLock::new(|| {

@@ -148,3 +148,14 @@ fn settings_that_no_call_could_use_stop_the_start() {
         );
     }
 }
+
+#[test]
+fn a_reload_that_takes_its_generator_away_is_refused() {
+    let port = Port::free();
+    let listener = format!("[server]\nthrift = \"127.0.0.1:{port}\"\n");
+    let server = Server::start(&listener);
+    assert!(!server.reload(&format!("{listener}[generators.orders]\n")));
+    assert!(server.reload(&format!(
+        "{listener}[generators.twitter]\nlayout = \"twitter\"\n"
+    )));
+}
