@@ -1,0 +1,129 @@
+# For a scrape job called `nivid`, at least every 30 s. A runbook is a path in Nivid's repository.
+---
+groups:
+  - name: nivid
+    rules:
+      # Not increase(), which misses an alarm that was raised before the first scrape.
+      - alert: NividStoreLostWrites
+        expr: max_over_time(nivid_store_alarms_total[15m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} saw the store lose writes of {{ $labels.generator }}"
+          runbook: docs/operations.md#nividstorelostwrites
+
+      - alert: NividNoServerReady
+        expr: absent(nivid_ready{job="nivid"} == 1)
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: No Nivid server is ready
+          runbook: docs/operations.md#nividnoserverready
+
+      - alert: NividServerDown
+        expr: up{job="nivid"} == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} cannot be scraped"
+          runbook: docs/operations.md#nividserverdown
+
+      - alert: NividCannotIssue
+        expr: nivid_can_issue == 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.generator }} cannot issue on {{ $labels.instance }}"
+          runbook: docs/operations.md#nividcannotissue
+
+      - alert: NividCannotReserve
+        expr: nivid_store_failing == 1
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.generator }} cannot reserve on {{ $labels.instance }}"
+          runbook: docs/operations.md#nividcannotreserve
+
+      # A short reservation alone is no trouble: on the file store it is never over 5 s.
+      - alert: NividReservationEnding
+        expr: >-
+          nivid_reservation_seconds < 300 and nivid_store_failing == 1 and nivid_can_issue == 1
+        for: 30s
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            {{ $labels.generator }} on {{ $labels.instance }} stops in
+            {{ $value | humanizeDuration }} unless it can reserve
+          runbook: docs/operations.md#nividreservationending
+
+      - alert: NividRequestsFailing
+        expr: rate(nivid_errors_total{code!="invalid-input"}[2m]) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.generator }} gives {{ $labels.code }} on {{ $labels.instance }}"
+          runbook: docs/operations.md#nividrequestsfailing
+
+      - alert: NividTooManyConnections
+        expr: rate(nivid_refusals_total{code="too-many-connections"}[2m]) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} is turning connections away"
+          runbook: docs/operations.md#nividtoomanyconnections
+
+      - alert: NividClockUnsteady
+        expr: increase(nivid_clock_steps_total[1h]) > 2.5
+        labels:
+          severity: warning
+        annotations:
+          summary: "The clock of {{ $labels.instance }} keeps stepping"
+          runbook: docs/operations.md#nividclockunsteady
+
+      - alert: NividOrderBroke
+        expr: increase(nivid_order_breaks_total[15m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.generator }} on {{ $labels.instance }} went on from a lower ID"
+          runbook: docs/operations.md#nividorderbroke
+
+      - alert: NividNodeUnsteady
+        expr: increase(nivid_node_changes_total[1h]) > 2.5
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.generator }} on {{ $labels.instance }} keeps changing its node ID"
+          runbook: docs/operations.md#nividnodeunsteady
+
+      # Only a Snowflake has a node ID.
+      - alert: NividLayoutEnding
+        expr: min by (job, generator) (nivid_exhaustion_seconds and nivid_node_id) < 365 * 86400
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The layout of {{ $labels.generator }} ends in {{ $value | humanizeDuration }}"
+          runbook: docs/operations.md#nividlayoutending
+
+      # Both gauges in seconds go by one server's rate at its last block, which may have been a
+      # burst. Their ratio cancels that rate, and leaves the numbers for the whole fleet's.
+      - alert: NividNumbersRunningOut
+        expr: >-
+          min by (job, generator)
+          (nivid_reserved_ids * nivid_exhaustion_seconds / nivid_reservation_seconds)
+          / sum by (job, generator) (rate(nivid_ids_issued_total[10m]))
+          < 3 * 3600
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.generator }} has numbers for {{ $value | humanizeDuration }}"
+          runbook: docs/operations.md#nividnumbersrunningout
