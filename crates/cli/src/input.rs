@@ -11,17 +11,30 @@ use crate::log;
 use crate::output::Output;
 
 #[derive(clap::Args)]
-pub(crate) struct ColumnFlag {
+pub(crate) struct ColumnFlags {
     /// The column to read in a table: its header, or its number from 1 [default: found]
     #[arg(long, value_name = "C")]
     column: Option<String>,
+
+    /// The sheet to read in a workbook [default: found]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
 }
 
-impl ColumnFlag {
-    /// Reads the file at `path`, or stdin for `None` or `-`.
+impl ColumnFlags {
+    pub(crate) fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.column.clone_from(&self.column);
+        options.sheet.clone_from(&self.sheet);
+        options
+    }
+
+    /// Reads the file at `path`, where `-` is stdin. With none, each row of stdin is due an answer
+    /// as soon as it has come.
     pub(crate) fn open(&self, path: Option<&Path>, wanted: Wanted) -> Result<Rows> {
-        let column = self.column.clone();
-        let reader = Reader::open(path, &Options { column, wanted })?;
+        let mut options = self.options();
+        (options.wanted, options.streaming) = (wanted, path.is_none());
+        let reader = Reader::open(path, &options)?;
         let source = reader.name().to_owned();
         Ok(Rows { reader, source })
     }
@@ -71,19 +84,24 @@ impl Rows {
     }
 }
 
+/// Says why the command waits, to someone who has piped nothing in.
+pub(crate) fn prompt_on_a_terminal() {
+    if io::stdin().is_terminal() {
+        log::line("note", "reading IDs, one a line; end with Ctrl-D");
+    }
+}
+
 /// Answers each of `arguments`, or with none, or only `-`, each row of stdin.
 pub(crate) fn for_each_id(
     arguments: &[String],
-    column: &ColumnFlag,
+    column: &ColumnFlags,
     out: &mut Output,
     mut answer: impl FnMut(&str, &mut Output) -> Outcome,
 ) -> Outcome {
     if !arguments.is_empty() && arguments != ["-"] {
         return arguments.iter().try_for_each(|text| answer(text, out));
     }
-    if io::stdin().is_terminal() {
-        log::line("note", "reading IDs, one a line; end with Ctrl-D");
-    }
+    prompt_on_a_terminal();
     let mut rows = column.open(None, Wanted::Ids)?;
     while let Some(row) = rows.next_row()? {
         answer(row.text, out).map_err(|failure| match failure {

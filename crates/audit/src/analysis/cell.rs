@@ -46,9 +46,7 @@ pub(super) fn value(text: &str, expected: &Expected, encoding: Encoding) -> Resu
     match expected {
         Expected::Layout(_) | Expected::Counter(_) => integer(),
         Expected::Standard(kind) => kind.parse(text).map(Value::Standard),
-        // Parsing these gives the error that says why they are refused.
-        _ if is_scientific(text) => integer(),
-        Expected::Serial(_) => Ok(Value::Text),
+        Expected::Serial(_, template) => template.decode(text).map(|_| Value::Text),
         Expected::Anything(_) if encoding != Encoding::Decimal => integer(),
         Expected::Anything(_) => {
             let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
@@ -68,11 +66,19 @@ pub(super) fn value(text: &str, expected: &Expected, encoding: Encoding) -> Resu
     }
 }
 
-/// `12e45` alone may well be hex.
-fn is_scientific(text: &str) -> bool {
-    text.contains(['.', ',', '+'])
-        && text.contains(['e', 'E'])
-        && text.replace(',', ".").parse::<f64>().is_ok()
+/// Digits with a decimal mark, or in groups.
+pub(super) fn is_formatted(text: &str) -> bool {
+    let is_mark = |c: char| matches!(c, ',' | '.' | '\'') || c.is_whitespace();
+    text.contains(is_mark) && text.chars().all(|c| c.is_ascii_digit() || is_mark(c))
+}
+
+/// Whether `text` looks like words or a damaged number, more than like a serial.
+pub(super) fn is_stray(text: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let others = text.chars().filter(|&c| !is_digit(c)).count();
+    let is_damaged =
+        text.starts_with(is_digit) && (1..=2).contains(&others) && !text.contains(['-', '_']);
+    is_damaged || !text.contains(is_digit) || text.contains([' ', '\t', ',', ';', ':', '|'])
 }
 
 #[cfg(test)]

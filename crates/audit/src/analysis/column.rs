@@ -1,6 +1,6 @@
 //! IDs in the order of the input, with their lines in next to no memory.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Place {
     pub(super) file: usize,
     pub(super) line: u64,

@@ -72,28 +72,28 @@ impl<T> Repeat<T> {
         files: &[String],
     ) -> Duplicate {
         let places = self.indexes.iter().map(|&index| column.place(index));
-        let named = places.clone().filter(|_| files.len() > 1);
+        let names = places.clone().map(|place| files[place.file].clone());
         Duplicate {
             id,
             lines: places.map(|place| place.line).collect(),
-            files: named.map(|place| files[place.file].clone()).collect(),
+            files: (files.len() > 1).then(|| names.collect()),
             count: self.count,
             likely_cause: None,
         }
     }
 }
 
-/// Reports the duplicates among IDs of any type, and gives the smallest and the largest ID.
-pub(super) fn of_any<T: Ord + Display>(
-    column: &Column<T>,
+/// Reports the duplicates among IDs of any type, and gives the distinct IDs in order.
+pub(super) fn of_any<'a, T: Ord + Display>(
+    column: &'a Column<T>,
     files: &[String],
     report: &mut Report,
-) -> Option<(String, String)> {
+) -> Vec<&'a T> {
     let mut sorted: Vec<&T> = column.ids.iter().collect();
     sorted.sort_unstable();
     let mut repeats = remove(&mut sorted, report);
     locate(&mut repeats, column.ids.iter().enumerate());
     let describe = |repeat: &Repeat<&T>| repeat.describe(repeat.id.to_string(), column, files);
     report.duplicates.extend(repeats.iter().map(describe));
-    Some((sorted.first()?.to_string(), sorted.last()?.to_string()))
+    sorted
 }

@@ -5,17 +5,17 @@ use nivid::{Id, Layout, Result, Router, Shards};
 use super::cause::Evidence;
 use super::shape::Shape;
 use super::{
-    Audit, Candidate, Duplicate, Expected, LayoutUsed, Report, both, duplicates, guess, nodes,
-    rounding, sample, sort, take_over, times,
+    Audit, Candidate, Duplicate, Expected, LayoutUsed, Options, Report, both, duplicates, guess,
+    nodes, rounding, sample, sort, take_over, times,
 };
 
 pub(super) fn analyse(audit: &Audit, now_unix_ms: i64, report: &mut Report) -> Result<()> {
-    let column = &audit.integers;
+    let (column, options) = (&audit.integers, &audit.options);
     let mut sorted = sort::sorted_copy(&column.ids);
     let (Some(&min), Some(&max)) = (sorted.first(), sorted.last()) else {
         return Ok(());
     };
-    let show = |id| audit.encoding.encode(Id::new(id));
+    let show = |id| options.encoding.encode(Id::new(id));
     (report.min, report.max) = (Some(show(min)), Some(show(max)));
     let mut repeats = duplicates::remove(&mut sorted, report);
     let ((), rounded) = both(
@@ -23,7 +23,7 @@ pub(super) fn analyse(audit: &Audit, now_unix_ms: i64, report: &mut Report) -> R
         || rounding::examine(&sorted),
     );
     report.rounded = rounded;
-    let shape = choose_layout(&audit.expected, &sorted, now_unix_ms, report);
+    let shape = choose_layout(&options.expected, &sorted, now_unix_ms, report);
 
     if !repeats.is_empty() {
         let evidence = Evidence::new(column, shape.as_ref(), report.rounded.as_ref());
@@ -35,7 +35,7 @@ pub(super) fn analyse(audit: &Audit, now_unix_ms: i64, report: &mut Report) -> R
             }));
     }
     let layout = shape.as_ref().map(|shape| &shape.layout);
-    if let Some((router, count)) = router(layout, audit.shards)? {
+    if let Some((router, count)) = router(layout, options.shards)? {
         let mut counts = vec![0; count as usize];
         for &id in &sorted {
             counts[router.route(Id::new(id)).shard as usize] += 1;
@@ -52,16 +52,16 @@ pub(super) fn analyse(audit: &Audit, now_unix_ms: i64, report: &mut Report) -> R
         ));
         sorted.truncate(sorted.len() - negative);
     }
-    match (shape, &audit.expected, sorted.last()) {
-        (Some(shape), ..) => in_layout(sorted, &shape, now_unix_ms, report),
+    match (shape, &options.expected, sorted.last()) {
+        (Some(shape), ..) => in_layout(sorted, &shape, options, now_unix_ms, report),
         (None, Expected::Counter(name), Some(&largest)) => {
-            report.take_over = Some(take_over::counter(largest, Some(name)));
+            report.take_over = Some(take_over::counter(largest, Some(name), options));
         }
         (None, _, Some(&largest)) => {
             let note = "no known layout gives these integers plausible times, so they are taken \
                         for a counter's; if they hold a time, give --layout and --epoch";
             report.notes.push(note.to_owned());
-            report.take_over = Some(take_over::counter(largest, None));
+            report.take_over = Some(take_over::counter(largest, None, options));
         }
         (None, _, None) => {}
     }
@@ -107,7 +107,13 @@ fn choose_layout(
     Some(shape)
 }
 
-fn in_layout(mut sorted: Vec<u64>, shape: &Shape, now_unix_ms: i64, report: &mut Report) {
+fn in_layout(
+    mut sorted: Vec<u64>,
+    shape: &Shape,
+    options: &Options,
+    now_unix_ms: i64,
+    report: &mut Report,
+) {
     let (layout, all) = (&shape.layout, sorted.len());
     sorted.retain(|&id| shape.fits(id));
     if sorted.len() < all {
@@ -129,7 +135,7 @@ fn in_layout(mut sorted: Vec<u64>, shape: &Shape, now_unix_ms: i64, report: &mut
         || {
             (
                 nodes::survey(&sorted, shape),
-                take_over::snowflake(&sorted, shape, generator),
+                take_over::snowflake(&sorted, shape, generator, options),
             )
         },
         || times::of_ticks(ticks, layout, now_unix_ms),

@@ -1,5 +1,6 @@
 //! What an export of IDs shows: duplicates, times, nodes, shards, and how to take over.
 
+mod bad_rows;
 mod cause;
 mod cell;
 mod column;
@@ -7,6 +8,7 @@ mod duplicates;
 mod guess;
 mod integers;
 mod nodes;
+mod periods;
 mod report;
 mod rounding;
 mod shape;
@@ -14,11 +16,18 @@ mod sort;
 mod take_over;
 mod times;
 
-use nivid::{Encoding, Error, Layout, Result, Shards, StandardId, StandardKind};
+use std::fmt;
+use std::path::PathBuf;
 
+use nivid::{Encoding, Error, Layout, Result, Shards, StandardId, StandardKind, Template};
+
+use self::bad_rows::BadRows;
 use self::cell::Value;
 use self::column::{Column, Place};
-pub use self::report::*;
+pub use self::report::{
+    BadRow, Duplicate, KindCount, LayoutUsed, Nodes, Peak, Period, Report, Rounded, RoundedBy,
+    TakeOver, Times,
+};
 use crate::read::Reader;
 
 /// How many duplicates a report lists.
@@ -31,14 +40,20 @@ const ROWS_PER_PROGRESS: u64 = 1 << 16;
 /// A layout, and the generator in the settings that has it.
 #[derive(Clone, Debug)]
 pub struct Candidate {
-    /// The layout.
-    pub layout: Layout,
-    /// A Snowflake generator that can take over.
-    pub generator: Option<String>,
+    layout: Layout,
+    generator: Option<String>,
+}
+
+impl Candidate {
+    /// `layout`, with the name of a Snowflake generator that can take over in it.
+    pub fn new(layout: Layout, generator: Option<String>) -> Self {
+        Self { layout, generator }
+    }
 }
 
 /// What the IDs are said to be.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Expected {
     /// Anything. For integers, these layouts are tried before the presets.
     Anything(Vec<Candidate>),
@@ -48,44 +63,68 @@ pub enum Expected {
     Counter(String),
     /// UUIDs, ULIDs or ObjectIds.
     Standard(StandardKind),
-    /// The text of the serial generator with this name.
-    Serial(String),
+    /// The text of the serial generator with this name and template.
+    Serial(String, Template),
+}
+
+impl Default for Expected {
+    fn default() -> Self {
+        Self::Anything(Vec::new())
+    }
+}
+
+/// What to audit for. Start from the default.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// What the IDs are.
+    pub expected: Expected,
+    /// How integers are written.
+    pub encoding: Encoding,
+    /// The shards to spread them over.
+    pub shards: Option<Shards>,
+    /// The settings file that the `raise` command should name.
+    pub config: Option<PathBuf>,
 }
 
 /// Gathers the IDs of any number of files.
 pub struct Audit {
-    expected: Expected,
-    encoding: Encoding,
-    shards: Option<Shards>,
+    options: Options,
     files: Vec<String>,
+    /// For each file, the flags with which `raise` reads the same IDs.
+    raise_flags: Vec<String>,
     integers: Column<u64>,
     standard: Column<StandardId>,
     texts: Column<Box<str>>,
-    unreadable_count: u64,
-    unreadable: Vec<BadRow>,
+    unreadable: BadRows,
+}
+
+impl fmt::Debug for Audit {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut audit = formatter.debug_struct("Audit");
+        audit.field("files", &self.files).finish_non_exhaustive()
+    }
 }
 
 impl Audit {
-    /// An audit of IDs whose integers are written in `encoding`, to be spread over `shards`.
-    pub fn new(expected: Expected, encoding: Encoding, shards: Option<Shards>) -> Result<Self> {
-        if let Some(shards) = shards.filter(|shards| shards.count() > MAX_SHARDS) {
+    /// An audit with no IDs yet. It fails if the shards are too many, or do not suit the layout.
+    pub fn new(options: Options) -> Result<Self> {
+        if let Some(shards) = options.shards.filter(|shards| shards.count() > MAX_SHARDS) {
             return Err(Error::invalid(format!(
                 "{shards} shards are too many to count; give at most {MAX_SHARDS}"
             )));
         }
-        if let Expected::Layout(named) = &expected {
-            integers::router(Some(&named.layout), shards)?;
+        if let Expected::Layout(named) = &options.expected {
+            integers::router(Some(&named.layout), options.shards)?;
         }
         Ok(Self {
-            expected,
-            encoding,
-            shards,
+            options,
             files: Vec::new(),
+            raise_flags: Vec::new(),
             integers: Column::new(),
             standard: Column::new(),
             texts: Column::new(),
-            unreadable_count: 0,
-            unreadable: Vec::new(),
+            unreadable: BadRows::default(),
         })
     }
 
@@ -97,6 +136,7 @@ impl Audit {
     ) -> Result<()> {
         let file = self.files.len();
         self.files.push(reader.name().to_string());
+        self.raise_flags.push(take_over::flags_to_read(reader));
         let mut rows = 0_u64;
         while let Some(row) = reader.next_row()? {
             let place = Place {
@@ -105,7 +145,7 @@ impl Audit {
             };
             match row.cell {
                 Ok(text) => self.add(text, place),
-                Err(why) => self.refuse(place, || why.to_string()),
+                Err(why) => self.unreadable.add(place, || why.to_string()),
             }
             rows += 1;
             if rows.is_multiple_of(ROWS_PER_PROGRESS) {
@@ -117,8 +157,11 @@ impl Audit {
 
     #[inline]
     fn add(&mut self, text: &str, place: Place) {
-        if self.encoding == Encoding::Decimal
-            && !matches!(self.expected, Expected::Standard(_) | Expected::Serial(_))
+        let Options {
+            expected, encoding, ..
+        } = &self.options;
+        if *encoding == Encoding::Decimal
+            && !matches!(expected, Expected::Standard(_) | Expected::Serial(..))
             && let Some(id) = cell::plain_integer(text.as_bytes())
         {
             return self.integers.push(id, place);
@@ -128,35 +171,19 @@ impl Audit {
 
     #[inline(never)]
     fn add_other(&mut self, text: &str, place: Place) {
-        match cell::value(text, &self.expected, self.encoding) {
+        match cell::value(text, &self.options.expected, self.options.encoding) {
             Ok(Value::Integer(id)) => self.integers.push(id, place),
             Ok(Value::Standard(id)) => self.standard.push(id, place),
             Ok(Value::Text) => self.texts.push(text.into(), place),
-            Err(error) => self.refuse(place, || error.message().to_owned()),
-        }
-    }
-
-    #[cold]
-    fn refuse(&mut self, place: Place, reason: impl FnOnce() -> String) {
-        self.unreadable_count += 1;
-        if self.unreadable.len() < MAX_LINES {
-            self.unreadable.push(BadRow {
-                file: self.files[place.file].clone(),
-                line: place.line,
-                reason: reason(),
-            });
+            Err(error) => self.unreadable.add(place, || error.message().to_owned()),
         }
     }
 
     /// Analyses what was read.
-    pub fn report(self, now_unix_ms: i64) -> Result<Report> {
-        let kinds = [
-            self.kind("integer", &self.integers),
-            self.kind("standard", &self.standard),
-            self.kind("text", &self.texts),
-        ];
+    pub fn report(mut self, now_unix_ms: i64) -> Result<Report> {
+        self.refuse_strays();
         let mut report = Report {
-            kinds: kinds.into_iter().flatten().collect(),
+            kinds: self.kinds(),
             ..Report::default()
         };
         report.count = report.kinds.iter().map(|kind| kind.count).sum();
@@ -165,32 +192,77 @@ impl Audit {
         let standard = duplicates::of_any(&self.standard, &self.files, &mut report);
         let texts = duplicates::of_any(&self.texts, &self.files, &mut report);
         if self.integers.ids.is_empty() {
-            (report.min, report.max) = standard.or(texts).unzip();
-            let times = self.standard.ids.iter().filter_map(|id| id.unix_ms());
+            (report.min, report.max) = ends(&standard).or_else(|| ends(&texts)).unzip();
+            let times = standard.iter().filter_map(|id| id.unix_ms());
             report.times = times::of_unix_ms(times, now_unix_ms);
-            if self.shards.is_some() {
-                report
-                    .notes
-                    .push("only integers have a shard, so --shards shows nothing".into());
+            if self.options.shards.is_some() {
+                let note = "only integers have a shard, so --shards shows nothing";
+                report.notes.push(note.into());
+            }
+            match &self.options.expected {
+                Expected::Serial(name, _) => {
+                    report.take_over = Some(take_over::serial(name, &self));
+                }
+                _ if !standard.is_empty() => report.notes.push(take_over::STANDARD.into()),
+                _ if !texts.is_empty() => report.notes.push(take_over::TEXT.into()),
+                _ => {}
             }
         }
-        if let Expected::Serial(name) = &self.expected {
-            report.take_over = Some(take_over::serial(name, &self.files));
-        }
-        report.unreadable_count = self.unreadable_count;
-        report.unreadable = self.unreadable;
+        (report.unreadable, report.unreadable_count) = self.unreadable.list(&self.files);
+        report.notes.extend(take_over::caveat(&report));
         Ok(report)
     }
 
-    fn kind<T>(&self, kind: &'static str, column: &Column<T>) -> Option<KindCount> {
-        let first = (!column.ids.is_empty()).then(|| column.place(0))?;
-        Some(KindCount {
+    /// Words and damaged numbers could be serials, but not among IDs that mostly are none. Nor is
+    /// `1,000` a serial beside `999`.
+    fn refuse_strays(&mut self) {
+        let others = self.integers.ids.len() + self.standard.ids.len();
+        if others == 0 {
+            return;
+        }
+        let are_few = self.texts.ids.len() <= others;
+        let mut texts = std::mem::replace(&mut self.texts, Column::new());
+        for (index, text) in std::mem::take(&mut texts.ids).into_iter().enumerate() {
+            let problem = match &*text {
+                text if cell::is_formatted(text) => "is a formatted number; export it as digits",
+                text if are_few && cell::is_stray(text) => "is not an ID like the others",
+                _ => {
+                    self.texts.push(text, texts.place(index));
+                    continue;
+                }
+            };
+            let reason = || format!("{:?} {problem}", format!("{text:.60}"));
+            self.unreadable.add(texts.place(index), reason);
+        }
+    }
+
+    fn kinds(&self) -> Vec<KindCount> {
+        let kind = |kind, count: usize, first: Place| KindCount {
             kind,
-            count: column.ids.len() as u64,
+            count: count as u64,
             first_file: self.files[first.file].clone(),
             first_line: first.line,
-        })
+        };
+        let (integers, standard, texts) = (&self.integers, &self.standard, &self.texts);
+        let mut kinds = Vec::new();
+        if !integers.ids.is_empty() {
+            kinds.push(kind("integer", integers.ids.len(), integers.place(0)));
+        }
+        for (index, id) in standard.ids.iter().enumerate() {
+            match kinds.iter_mut().find(|known| known.kind == id.format()) {
+                Some(known) => known.count += 1,
+                None => kinds.push(kind(id.format(), 1, standard.place(index))),
+            }
+        }
+        if !texts.ids.is_empty() {
+            kinds.push(kind("text", texts.ids.len(), texts.place(0)));
+        }
+        kinds
     }
+}
+
+fn ends(sorted: &[impl ToString]) -> Option<(String, String)> {
+    Some((sorted.first()?.to_string(), sorted.last()?.to_string()))
 }
 
 /// At most `limit` of `items`, evenly spaced.

@@ -50,7 +50,7 @@ pub(super) fn survey(sorted: &[u64], shape: &Shape) -> Option<(Nodes, Peak)> {
         }
     }
     let peak = Peak {
-        ids: peak,
+        count: peak,
         capacity: shape.layout.ids_per_tick(),
         tick: format_duration(shape.layout.tick()),
         time: format_time(shape.layout.unix_ms_of_tick(peak_tick)),

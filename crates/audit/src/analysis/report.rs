@@ -1,9 +1,11 @@
 //! The findings. They serialize as `nivid audit --json`.
 
+use std::fmt;
+
 use serde::Serialize;
 
 /// All that an audit found. Times, nodes and shards count each repeated ID once.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Report {
     /// How many IDs were read.
@@ -14,7 +16,7 @@ pub struct Report {
     pub duplicates: Vec<Duplicate>,
     /// How many IDs repeat, listed or not.
     pub duplicate_count: u64,
-    /// The smallest ID. Among mixed kinds, that of the first of [`kinds`](Self::kinds).
+    /// The smallest ID. Among mixed kinds, integers come first and text last.
     pub min: Option<String>,
     /// The largest, likewise.
     pub max: Option<String>,
@@ -43,7 +45,7 @@ pub struct Report {
 }
 
 /// An ID that occurs more than once.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Duplicate {
     /// The ID, in its usual spelling.
@@ -51,20 +53,18 @@ pub struct Duplicate {
     /// Its first lines.
     pub lines: Vec<u64>,
     /// The file of each line, if several were read.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub files: Vec<String>,
+    pub files: Option<Vec<String>>,
     /// How often it occurs.
     pub count: u64,
     /// What probably happened.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub likely_cause: Option<String>,
 }
 
 /// The IDs of one kind.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct KindCount {
-    /// `integer`, `standard` (UUIDs, ULIDs and ObjectIds) or `text`.
+    /// `integer`, `uuid`, `ulid`, `objectid` or `text`.
     pub kind: &'static str,
     /// How many there are.
     pub count: u64,
@@ -75,7 +75,7 @@ pub struct KindCount {
 }
 
 /// A layout that was named or guessed.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct LayoutUsed {
     /// A preset's name, or a list of fields.
@@ -89,7 +89,7 @@ pub struct LayoutUsed {
 }
 
 /// The times in the IDs, in RFC 3339.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Times {
     /// The earliest.
@@ -98,12 +98,14 @@ pub struct Times {
     pub last: String,
     /// How many IDs lie in the future.
     pub future: u64,
-    /// The others, in periods of equal length.
+    /// The length of each period of the traffic, such as `5 minutes` or `1 month`.
+    pub period: Option<String>,
+    /// The IDs that do not lie in the future, in periods that start at round times in UTC.
     pub traffic: Vec<Period>,
 }
 
 /// A stretch of time.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Period {
     /// When it starts.
@@ -113,7 +115,7 @@ pub struct Period {
 }
 
 /// The node IDs. One that is not seen may still be in use.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Nodes {
     /// The fields that make a node ID, read as one number from high bits to low.
@@ -129,11 +131,11 @@ pub struct Nodes {
 }
 
 /// The most IDs that one node made in one tick.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Peak {
     /// How many.
-    pub ids: u64,
+    pub count: u64,
     /// How many the sequence holds.
     pub capacity: u64,
     /// The length of a tick.
@@ -143,11 +145,11 @@ pub struct Peak {
 }
 
 /// More IDs look rounded than chance explains.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Rounded {
-    /// `JavaScript` or `a spreadsheet`.
-    pub by: &'static str,
+    /// What rounds so.
+    pub by: RoundedBy,
     /// How many look so.
     pub count: u64,
     /// How many were looked at: an even sample, if there are many.
@@ -156,18 +158,38 @@ pub struct Rounded {
     pub example: String,
 }
 
+/// What has rounded IDs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum RoundedBy {
+    /// It keeps 53 bits of a number.
+    JavaScript,
+    /// It keeps 15 digits.
+    Spreadsheet,
+}
+
+impl fmt::Display for RoundedBy {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::JavaScript => "JavaScript",
+            Self::Spreadsheet => "a spreadsheet",
+        })
+    }
+}
+
 /// What makes new IDs differ from the old.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct TakeOver {
-    /// What to add to `nivid.toml`, unless it has the generator.
+    /// What to add to the settings, unless they have the generator.
     pub settings: Option<String>,
     /// What to run then.
     pub command: String,
 }
 
 /// A row that holds no ID.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct BadRow {
     /// Its file.

@@ -2,13 +2,13 @@
 
 use nivid::Id;
 
-use super::{Rounded, sample};
+use super::{Rounded, RoundedBy, sample};
 
 const SAMPLES: usize = 50_000;
 const SPREADSHEET_DIGITS: u32 = 15;
 
 struct Rounder {
-    name: &'static str,
+    by: RoundedBy,
     /// The smallest ID that it can spoil.
     from: u64,
     shows_in: fn(u64) -> bool,
@@ -18,14 +18,14 @@ struct Rounder {
 
 const ROUNDERS: [Rounder; 2] = [
     Rounder {
-        name: "a spreadsheet",
+        by: RoundedBy::Spreadsheet,
         from: 10_u64.pow(SPREADSHEET_DIGITS),
         shows_in: |id| id.is_multiple_of(10_u64.pow(excess_digits(id))),
         // Not a tenth for each digit: with a sequence of 0, the factors of 2 are there already.
         chance: |id| 0.2_f64.powi(excess_digits(id) as i32),
     },
     Rounder {
-        name: "JavaScript",
+        by: RoundedBy::JavaScript,
         from: 1 << f64::MANTISSA_DIGITS,
         shows_in: |id| Id::new(id).looks_rounded(),
         chance: |id| 0.5_f64.powi((id.ilog2() + 1 - f64::MANTISSA_DIGITS) as i32),
@@ -47,7 +47,7 @@ pub(super) fn examine(sorted: &[u64]) -> Option<Rounded> {
 }
 
 pub(super) fn explains(finding: &Rounded, id: u64) -> bool {
-    let mut blamed = ROUNDERS.iter().filter(|rounder| rounder.name == finding.by);
+    let mut blamed = ROUNDERS.iter().filter(|rounder| rounder.by == finding.by);
     blamed.any(|rounder| id >= rounder.from && (rounder.shows_in)(id))
 }
 
@@ -63,7 +63,7 @@ impl Rounder {
         let example = suspects.next()?.to_string();
         let count = suspects.count() as u64 + 1;
         (count as f64 > 2.0 * by_chance + 4.0 * by_chance.sqrt()).then(|| Rounded {
-            by: self.name,
+            by: self.by,
             count,
             examined: samples.count() as u64,
             example,

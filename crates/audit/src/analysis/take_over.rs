@@ -4,17 +4,25 @@ use nivid::layout::Role;
 use nivid::time::{format_duration, format_time};
 use nivid::{Id, Layout, Result, Snowflake};
 
-use super::TakeOver;
 use super::shape::Shape;
+use super::{Audit, Options, Report, TakeOver};
+use crate::read::{self, Reader};
 
 /// The name of a generator that the settings do not have yet.
 const NEW_NAME: &str = "ids";
+
+/// The notes for the kinds that get no command.
+pub(super) const STANDARD: &str = "these IDs have random parts, so Nivid can take over with no \
+    settings and no `raise`: use uuid4, uuid7, ulid or objectid";
+pub(super) const TEXT: &str = "these IDs were compared as text; to take over, add a serial \
+    generator with their template to the settings, and audit with --generator";
 
 /// `sorted` is not empty, and fits the shape. It fails if Nivid cannot issue in the layout.
 pub(super) fn snowflake(
     sorted: &[u64],
     shape: &Shape,
     generator: Option<&str>,
+    options: &Options,
 ) -> Result<TakeOver> {
     // The latest is not the largest where a field lies above the time.
     let latest = sorted.iter().fold(sorted[0], |latest, &id| {
@@ -28,7 +36,10 @@ pub(super) fn snowflake(
     let settings = generator
         .is_none()
         .then(|| settings(&shape.layout, largest));
-    Ok(above(latest, generator, settings.transpose()?))
+    Ok(TakeOver {
+        settings: settings.transpose()?,
+        command: raise(generator, &format!("--above {latest}"), options),
+    })
 }
 
 fn settings(layout: &Layout, largest: Id) -> Result<String> {
@@ -61,32 +72,64 @@ fn settings(layout: &Layout, largest: Id) -> Result<String> {
     Ok(text)
 }
 
-pub(super) fn counter(largest: u64, generator: Option<&str>) -> TakeOver {
-    let settings = || format!("[generators.{NEW_NAME}]\nkind = \"counter\"\n");
-    above(largest, generator, generator.is_none().then(settings))
+/// Why the largest ID that exists may lie above the one in the command.
+pub(super) fn caveat(report: &Report) -> Option<String> {
+    report.take_over.as_ref()?;
+    let cause = if report.unreadable_count > 0 {
+        "leaves out the rows that cannot be read"
+    } else if report.kinds.len() > 1 {
+        "leaves out the IDs that are not integers"
+    } else {
+        report.rounded.as_ref().map(|_| "rests on rounded IDs")?
+    };
+    Some(format!("the take-over {cause}, so it may start too low"))
 }
 
-fn above(id: u64, generator: Option<&str>, settings: Option<String>) -> TakeOver {
-    let command = format!("nivid raise {} --above {id}", generator.unwrap_or(NEW_NAME));
-    TakeOver { settings, command }
+pub(super) fn counter(largest: u64, generator: Option<&str>, options: &Options) -> TakeOver {
+    let settings = || format!("[generators.{NEW_NAME}]\nkind = \"counter\"\n");
+    TakeOver {
+        settings: generator.is_none().then(settings),
+        command: raise(generator, &format!("--above {largest}"), options),
+    }
 }
 
 /// Random serials show no order, so `raise` needs them all.
-pub(super) fn serial(generator: &str, files: &[String]) -> TakeOver {
-    let raise = |file: &String| {
-        let is_plain = file
-            .chars()
-            .all(|c| c.is_alphanumeric() || "./_-".contains(c));
-        let file = match file {
-            _ if !std::path::Path::new(file).exists() => "FILE".to_owned(),
-            _ if is_plain => file.clone(),
-            _ => format!("'{}'", file.replace('\'', r"'\''")),
-        };
-        format!("nivid raise {generator} --above-all {file}")
-    };
-    let commands: Vec<_> = files.iter().map(raise).collect();
+pub(super) fn serial(generator: &str, audit: &Audit) -> TakeOver {
+    let raise = |flags: &String| raise(Some(generator), flags, &audit.options);
+    let commands: Vec<_> = audit.raise_flags.iter().map(raise).collect();
     TakeOver {
         settings: None,
         command: commands.join(" && "),
     }
+}
+
+/// The flags with which `raise` reads what `reader` does. A pipe cannot be read again.
+pub(super) fn flags_to_read(reader: &Reader) -> String {
+    let file = reader.total_bytes().map_or("FILE", |_| reader.name());
+    let read::Options { sheet, column, .. } = reader.options();
+    let flags = [
+        ("above-all", Some(file)),
+        ("sheet", sheet.as_deref()),
+        ("column", column.as_deref()),
+    ];
+    let given = flags.map(|(name, value)| value.map(|value| flag(name, value)));
+    given.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn raise(generator: Option<&str>, flags: &str, options: &Options) -> String {
+    let command = format!("nivid raise {} {flags}", generator.unwrap_or(NEW_NAME));
+    match &options.config {
+        Some(path) => format!("{command} {}", flag("config", &path.to_string_lossy())),
+        None => command,
+    }
+}
+
+/// A flag and its value, for a POSIX shell.
+fn flag(name: &str, value: &str) -> String {
+    let gap = if value.starts_with('-') { '=' } else { ' ' };
+    let is_plain = |c: char| c.is_alphanumeric() || "./_-".contains(c);
+    if value.chars().all(is_plain) {
+        return format!("--{name}{gap}{value}");
+    }
+    format!("--{name}{gap}'{}'", value.replace('\'', r"'\''"))
 }

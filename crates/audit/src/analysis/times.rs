@@ -3,11 +3,10 @@
 use nivid::Layout;
 use nivid::time::format_time;
 
-use super::{Period, Times};
+use super::{Period, Times, periods};
 
 /// Generators run a little ahead, and clocks differ: only what is further off is "the future".
 const FUTURE_AFTER_MS: i64 = 10_000;
-const MAX_PERIODS: u64 = 12;
 
 pub(super) fn of_unix_ms(
     times: impl Iterator<Item = i64> + Clone,
@@ -37,33 +36,47 @@ pub(super) fn of_ticks(
             last_past = last_past.max(tick);
         }
     }
-    let time = |tick| format_time(layout.unix_ms_of_tick(tick));
-
-    let mut traffic = Vec::new();
-    if first <= present {
-        let width = (last_past - first) / MAX_PERIODS + 1;
-        let mut counts = vec![0; ((last_past - first) / width + 1) as usize];
-        // Sorted ticks stay in one period for long, which spares the division.
-        let (mut period, mut start, mut run) = (0, first, 0);
-        for tick in ticks.filter(|&tick| tick <= present) {
-            if tick.wrapping_sub(start) >= width {
-                counts[period as usize] += std::mem::take(&mut run);
-                period = (tick - first) / width;
-                start = first + period * width;
-            }
-            run += 1;
-        }
-        counts[period as usize] += run;
-        let period = |(at, count)| Period {
-            from: time(first + at * width),
-            count,
-        };
-        traffic.extend((0..).zip(counts).map(period));
+    if first > last {
+        return None;
     }
-    (first <= last).then(|| Times {
-        first: time(first),
-        last: time(last),
+    let unix_ms = |tick| layout.unix_ms_of_tick(tick);
+    let tick_ms = layout.tick().as_millis() as i64;
+    let periods = (first <= present)
+        .then(|| periods::covering(unix_ms(first), unix_ms(last_past), tick_ms))
+        .flatten();
+    let past = ticks.filter(|&tick| tick <= present);
+    let traffic = periods.as_ref().map(|it| traffic(past, &it.starts, layout));
+    Some(Times {
+        first: format_time(unix_ms(first)),
+        last: format_time(unix_ms(last)),
         future,
-        traffic,
+        period: periods.map(|periods| periods.length),
+        traffic: traffic.unwrap_or_default(),
     })
+}
+
+/// Counts the ticks from each of `starts` on, of which the first lies before them all.
+fn traffic(ticks: impl Iterator<Item = u64>, starts: &[i64], layout: &Layout) -> Vec<Period> {
+    let first_tick = |&start: &i64| {
+        let elapsed_ms = (start - layout.epoch_unix_ms()).max(0);
+        (elapsed_ms as u128 * 1000).div_ceil(layout.tick().as_micros()) as u64
+    };
+    let edges: Vec<_> = starts.iter().map(first_tick).chain([u64::MAX]).collect();
+    let mut counts = vec![0; starts.len()];
+    // Sorted ticks stay in one period for long, which spares the search.
+    let (mut period, mut span, mut run) = (0, 0..0, 0);
+    for tick in ticks {
+        if !span.contains(&tick) {
+            counts[period] += std::mem::take(&mut run);
+            period = edges.partition_point(|&edge| edge <= tick) - 1;
+            span = edges[period]..edges[period + 1];
+        }
+        run += 1;
+    }
+    counts[period] += run;
+    let period = |(&start, count)| Period {
+        from: format_time(start),
+        count,
+    };
+    starts.iter().zip(counts).map(period).collect()
 }

@@ -110,10 +110,24 @@ fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\x1a'))
 }
 
-/// Takes off the spaces, quotes and guards that keep a spreadsheet from rounding.
+/// The bare value. A whole number loses the point that a column of decimals gave it, but not in
+/// `1.000`, which may be a thousand.
 pub(super) fn clean(cell: &str) -> &str {
+    let cell = unwrap(cell);
+    let whole = cell.strip_suffix(".0").or(cell.strip_suffix(".00"));
+    whole.filter(|whole| is_digits(whole)).unwrap_or(cell)
+}
+
+/// Takes off the spaces, quotes and guards that keep a spreadsheet from rounding.
+fn unwrap(cell: &str) -> &str {
     let cell = trim(cell);
     let cell = cell.strip_suffix(',').map_or(cell, trim);
+    // `redis-cli` numbers the members of a set: 1) "a".
+    let numbered = cell.ends_with('"').then(|| cell.split_once(") "));
+    let cell = match numbered.flatten() {
+        Some((number, member)) if is_digits(number) => member,
+        _ => cell,
+    };
     for (open, close) in [("=\"", '"'), ("\"", '"'), ("'", '\''), ("“", '”')] {
         let inner = cell
             .strip_prefix(open)
@@ -165,11 +179,11 @@ pub(super) fn is_total(cell: &str) -> bool {
     totals.iter().any(|total| word.eq_ignore_ascii_case(total))
 }
 
-/// A blank line, a comment, a table's rule, or the count that a database's client prints.
+/// A blank line, a comment, a table's rule, or what else a database's client prints.
 pub(super) fn is_decoration(line: &str) -> bool {
     let line = trim(line);
     let draws = |c| matches!(c, '-' | '=' | '+' | '|' | ':' | ' ' | '\t' | '─'..='╿');
-    if line.len() != 1 && line.chars().all(draws) || line.starts_with("# ") {
+    if line.len() != 1 && line.chars().all(draws) || line.starts_with("# ") || line == "Bye" {
         return true;
     }
     let bracketed = line

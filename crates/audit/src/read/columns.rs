@@ -1,23 +1,34 @@
 //! Which column is meant.
 
-use super::cell::{Shape, is_null};
+use super::cell::{Shape, is_digits, is_null};
 use super::row::{Options, Wanted};
 
 /// Shorter numbers may be amounts, phone numbers or times.
 const LONG_ID_BYTES: usize = 15;
+/// By a spreadsheet, in a cell with no format.
+const FIRST_SHOWN_AS_SCIENTIFIC: f64 = 1e11;
 const MAX_LISTED: usize = 12;
 
 /// The first rows of a table, cleaned.
 pub(super) struct Sample<'a> {
     /// Empty if the table has no header.
-    pub(super) names: &'a [String],
-    pub(super) rows: &'a [Vec<String>],
+    names: &'a [String],
+    rows: &'a [Vec<String>],
+    pub(super) width: usize,
 }
 
-impl Sample<'_> {
-    /// The column's index, or the problem.
-    pub(super) fn choose(&self, options: &Options) -> Result<usize, String> {
-        let all: Vec<_> = (0..self.width()).collect();
+impl<'a> Sample<'a> {
+    pub(super) fn new(names: &'a [String], rows: &'a [Vec<String>]) -> Self {
+        let width = match names {
+            [] => usual(rows.iter().map(Vec::len)).unwrap_or(0),
+            _ => names.len(),
+        };
+        Self { names, rows, width }
+    }
+
+    /// The indexes of the column and, for times, of their keys; or the problem.
+    pub(super) fn choose(&self, options: &Options) -> Result<(usize, Option<usize>), String> {
+        let all: Vec<_> = (0..self.width).collect();
         let found = match (&options.column, options.wanted) {
             (Some(column), _) => {
                 let named = self.filter(|index| same_name(self.name(index), column));
@@ -42,7 +53,10 @@ impl Sample<'_> {
             Wanted::Times => "times",
         };
         let (problem, listed) = match found[..] {
-            [index] => return Ok(index),
+            [index] => {
+                let key = self.key_column(index);
+                return Ok((index, key.filter(|_| options.wanted == Wanted::Times)));
+            }
             [] => ("no column seems to", self.list(&all)),
             _ => ("more than one column may", self.list(&found)),
         };
@@ -51,20 +65,28 @@ impl Sample<'_> {
         ))
     }
 
+    /// Whether some column is what is wanted beyond doubt, by its header or its values.
+    pub(super) fn has_clear_column(&self, options: &Options) -> bool {
+        let is_clear = |index| match (&options.column, options.wanted) {
+            (Some(column), _) if !is_digits(column) => same_name(self.name(index), column),
+            (_, wanted) if is_named(self.name(index), wanted) => true,
+            (_, Wanted::Ids) => self.mostly(index, is_long_id),
+            (_, Wanted::Times) => self.mostly(index, |cell| Shape::of(cell) == Shape::Time),
+        };
+        (0..self.width).any(is_clear)
+    }
+
     /// The column of the keys that go with the times in column `times`.
-    pub(super) fn key_column(&self, times: usize) -> Option<usize> {
+    fn key_column(&self, times: usize) -> Option<usize> {
         let is_key = |name| same_name(name, "key") || same_name(name, "shard_key");
         let named = self.names.iter().position(|name| is_key(name));
-        named.or_else(|| (self.width() == 2).then(|| 1 - times))
+        named.or_else(|| (self.width == 2).then(|| 1 - times))
     }
 
     fn id_columns(&self) -> Vec<usize> {
         let is_id = |cell: &str| Shape::of(cell).suits(Wanted::Ids);
-        let is_long = |cell: &str| {
-            is_id(cell) && (cell.len() >= LONG_ID_BYTES || Shape::of(cell) == Shape::Scientific)
-        };
         let untimed = |index| !is_named(self.name(index), Wanted::Times);
-        let long = self.filter(|index| self.mostly(index, is_long) && untimed(index));
+        let long = self.filter(|index| self.mostly(index, is_long_id) && untimed(index));
         let named = self.filter(|index| is_named(self.name(index), Wanted::Ids));
         let plain = self.filter(|index| {
             ["id", "_id"]
@@ -104,21 +126,12 @@ impl Sample<'_> {
         found
     }
 
-    fn width(&self) -> usize {
-        let widest = self.rows.iter().map(Vec::len).max().unwrap_or(0);
-        if self.names.is_empty() {
-            widest
-        } else {
-            self.names.len()
-        }
-    }
-
     fn name(&self, index: usize) -> &str {
         self.names.get(index).map_or("", String::as_str)
     }
 
     fn filter(&self, test: impl Fn(usize) -> bool) -> Vec<usize> {
-        (0..self.width()).filter(|&index| test(index)).collect()
+        (0..self.width).filter(|&index| test(index)).collect()
     }
 
     fn mostly(&self, index: usize, test: impl Fn(&str) -> bool) -> bool {
@@ -145,6 +158,20 @@ impl Sample<'_> {
                 ""
             }
     }
+}
+
+pub(super) fn is_long_id(cell: &str) -> bool {
+    match Shape::of(cell) {
+        Shape::Scientific => (cell.replace(',', ".").parse())
+            .is_ok_and(|number: f64| number.abs() >= FIRST_SHOWN_AS_SCIENTIFIC),
+        shape => shape.suits(Wanted::Ids) && cell.len() >= LONG_ID_BYTES,
+    }
+}
+
+/// The most frequent of `widths`, and of those the largest.
+pub(super) fn usual(widths: impl Iterator<Item = usize> + Clone) -> Option<usize> {
+    let count = |width| widths.clone().filter(|&other| other == width).count();
+    widths.clone().max_by_key(|&width| (count(width), width))
 }
 
 /// Equal but for letter case, and spaces written as `_` or `-`.

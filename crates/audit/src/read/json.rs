@@ -35,7 +35,7 @@ pub(super) struct Json {
 
 /// Whether `text` starts as JSON does, unlike a GUID in braces.
 pub(super) fn is_json(text: &str) -> bool {
-    let mut marks = text.chars().filter(|c| !c.is_whitespace());
+    let mut marks = skip_remarks(text).chars().filter(|c| !c.is_whitespace());
     matches!(
         (marks.next(), marks.next()),
         (Some('{'), Some('"' | '}'))
@@ -46,40 +46,57 @@ pub(super) fn is_json(text: &str) -> bool {
     )
 }
 
+/// A blank line, a comment, or the fence of a Markdown block.
+fn is_remark(line: &str) -> bool {
+    let line = line.trim_start();
+    line.is_empty() || ["#", "//", "```"].iter().any(|it| line.starts_with(it))
+}
+
+fn skip_remarks(text: &str) -> &str {
+    let remarks = text.split_inclusive('\n').take_while(|it| is_remark(it));
+    &text[remarks.map(str::len).sum()..]
+}
+
 impl Json {
     pub(super) fn start(lines: &mut Lines, options: &Options) -> Result<Self> {
+        lines.take(lines.unread().len() - skip_remarks(lines.unread()).len());
         let is_cut = |text: &str| split_value(text).is_none() && text.len() < SAMPLE_BYTES;
         while is_cut(lines.unread()) && lines.fill()? {}
         let text = lines.unread();
         let (first_line, others) = text.trim_start().split_once('\n').unwrap_or_default();
         let is_one_line = is_valid(first_line);
+        // The first row of JSON Lines may be a broken one.
+        let is_row = |line: &str| line.starts_with('{') && line.trim_end().ends_with('}');
+        let has_rows = is_row(first_line) && others.lines().next().is_some_and(is_row);
         let framing = match array_start(text, options.wanted, 0) {
             Some(rest) if !is_one_line || others.trim().is_empty() => {
                 Framing::Array(text[..text.len() - rest.len()].to_owned())
             }
-            _ if is_one_line => Framing::Lines,
+            _ if is_one_line || has_rows => Framing::Lines,
             _ => Framing::Values,
         };
         if let Framing::Array(before) = &framing {
             lines.take(before.len());
         }
 
-        let (names, rows) = sample(lines.unread());
-        let sample = Sample {
-            names: &names,
-            rows: &rows,
+        let mut text = lines.unread();
+        let (names, rows) = match framing {
+            Framing::Lines => sample(text.lines().filter_map(|it| Some(split_value(it)?.0))),
+            _ => sample(std::iter::from_fn(|| {
+                let (value, rest) = split_value(text)?;
+                text = rest;
+                Some(value)
+            })),
         };
+        let sample = Sample::new(&names, &rows);
         let (mut column, mut key) = (options.column.clone().unwrap_or_default(), None);
         if !names.is_empty() {
-            let index = sample
+            let (index, key_index) = sample
                 .choose(options)
                 .map_err(|problem| lines.refuse(lines.number + 1, problem))?;
             column.clone_from(&names[index]);
-            key = sample
-                .key_column(index)
-                .filter(|_| options.wanted == Wanted::Times);
+            key = key_index.map(|index| names[index].clone());
         }
-        let key = key.map(|index| names[index].clone());
         Ok(Self {
             framing,
             column,
@@ -99,7 +116,7 @@ impl Json {
                 if is_valid(text) {
                     flatten(text, "", 0, &mut self.fields);
                     break lines.number;
-                } else if !text.is_empty() {
+                } else if !is_remark(text) {
                     return lines
                         .row(lines.number, Err(Unreadable::BadJson), None)
                         .map(Some);
@@ -131,8 +148,10 @@ impl Json {
                 Framing::Ended => return Ok(None),
                 Framing::Array(before) if text.starts_with(']') => {
                     while lines.fill()? {}
-                    if !is_valid(&format!("{before}{}", lines.unread())) {
-                        let problem = "more follows the list than its end; give one list a file, or JSON Lines";
+                    let after: String =
+                        lines.unread().lines().filter(|it| !is_remark(it)).collect();
+                    if !is_valid(&format!("{before}{after}")) {
+                        let problem = "what follows the list is broken, or is another list; give one list a file, or JSON Lines";
                         return Err(lines.refuse(line, problem));
                     }
                     self.framing = Framing::Ended;
@@ -146,7 +165,7 @@ impl Json {
                 lines.take(value.len());
                 return Ok(Some(line));
             }
-            let is_done = text.is_empty() && matches!(self.framing, Framing::Values);
+            let is_done = skip_remarks(text).is_empty() && matches!(self.framing, Framing::Values);
             let is_broken = text.len() > SAMPLE_BYTES
                 && serde_json::from_str::<IgnoredAny>(text).is_err_and(|error| !error.is_eof());
             if is_broken || !lines.fill()? {
@@ -243,11 +262,9 @@ fn flatten(value: &str, path: &str, depth: usize, fields: &mut Vec<(String, Stri
 }
 
 /// The first values as a table.
-fn sample(mut text: &str) -> (Vec<String>, Vec<Vec<String>>) {
+fn sample<'a>(values: impl Iterator<Item = &'a str>) -> (Vec<String>, Vec<Vec<String>>) {
     let (mut names, mut rows) = (Vec::<String>::new(), Vec::new());
-    while rows.len() < SAMPLE_ROWS
-        && let Some((value, rest)) = split_value(text)
-    {
+    for value in values.take(SAMPLE_ROWS) {
         let (mut fields, mut row) = (Vec::new(), vec![String::new(); names.len()]);
         flatten(value, "", 0, &mut fields);
         for (name, value) in fields.into_iter().take(MAX_COLUMNS) {
@@ -265,7 +282,6 @@ fn sample(mut text: &str) -> (Vec<String>, Vec<Vec<String>>) {
             }
         }
         rows.push(row);
-        text = rest;
     }
     (names, rows)
 }

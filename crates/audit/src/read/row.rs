@@ -2,17 +2,23 @@
 
 use std::fmt;
 
-/// Which column to read.
+/// What to read, and how. Start from the default.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// A header in any letter case, or a number from 1. With none, the reader finds the column.
     pub column: Option<String>,
+    /// In a workbook, a sheet's name in any letter case. With none, the reader finds the sheet.
+    pub sheet: Option<String>,
     /// What the column holds.
     pub wanted: Wanted,
+    /// Whether to choose the column as soon as a pipe has sent a row, and not wait for a sample.
+    pub streaming: bool,
 }
 
 /// What a column holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Wanted {
     /// IDs of any kind.
     #[default]

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use flate2::read::MultiGzDecoder;
 
+use super::row::Options;
 use super::workbook;
 
 const GZIP: &[u8] = b"\x1f\x8b";
@@ -16,22 +17,16 @@ const OLD_OFFICE: &[u8] = b"\xd0\xcf\x11\xe0";
 
 pub(super) type Bytes = Box<dyn Read + Send>;
 
-/// How far a reader is through its file. Another thread may watch it.
-#[derive(Clone, Debug, Default)]
-pub struct Progress {
+/// How far a reader is through its file, in bytes as they are stored.
+#[derive(Clone, Default)]
+pub(super) struct Progress {
     read: Arc<AtomicU64>,
-    total: Option<u64>,
+    pub(super) total: Option<u64>,
 }
 
 impl Progress {
-    /// The bytes read so far, as they are stored: before unpacking.
-    pub fn read_bytes(&self) -> u64 {
+    pub(super) fn read(&self) -> u64 {
         self.read.load(Ordering::Relaxed)
-    }
-
-    /// The file's size; a pipe has none.
-    pub fn total_bytes(&self) -> Option<u64> {
-        self.total
     }
 }
 
@@ -46,7 +41,7 @@ impl Read for Counted {
 }
 
 /// Opens the file, or stdin for none.
-pub(super) fn open(path: Option<&Path>) -> io::Result<(Bytes, Progress)> {
+pub(super) fn open(path: Option<&Path>, options: &Options) -> io::Result<(Bytes, Progress)> {
     let mut progress = Progress::default();
     let bytes: Bytes = match path {
         None => Box::new(io::stdin()),
@@ -63,7 +58,10 @@ pub(super) fn open(path: Option<&Path>) -> io::Result<(Bytes, Progress)> {
     }
     let problem = match magic {
         None => return Ok((bytes, progress)),
-        Some(ZIP) => return Ok((Box::new(Cursor::new(workbook::to_csv(bytes)?)), progress)),
+        Some(ZIP) => {
+            let text = workbook::to_csv(bytes, options)?;
+            return Ok((Box::new(Cursor::new(text)), progress));
+        }
         Some(GZIP) => "it is packed twice; unpack it once",
         Some(_) => "it is an old .xls workbook, or has a password; save it as .xlsx or CSV",
     };

@@ -1,11 +1,13 @@
 //! Finds the separator, the header and the first row, from the lines that have arrived.
 
 use super::cell::{Shape, clean, is_decoration, is_label, is_null, is_scientific};
-use super::columns::{is_named, same_name};
+use super::columns::{Sample, is_long_id, is_named, same_name, usual};
+use super::drawn::{BARS, unboxed};
 use super::row::{Options, Wanted};
-use super::split::{BARS, Record, Separator};
+use super::split::{Record, Separator};
 
 const SAMPLE_LINES: usize = 200;
+const SAMPLE_BYTES: usize = 256 * 1024;
 
 pub(super) struct Survey {
     pub(super) separator: Separator,
@@ -17,14 +19,18 @@ pub(super) struct Survey {
 }
 
 /// The first whole lines, with their numbers.
-fn numbered(text: &str) -> impl Iterator<Item = (u64, &str)> {
+pub(super) fn numbered(text: &str) -> impl Iterator<Item = (u64, &str)> {
     let whole = &text[..text.rfind('\n').map_or(0, |end| end + 1)];
     (1..).zip(whole.lines().take(SAMPLE_LINES))
 }
 
-/// Whether `text` reaches the data. A pipe's later lines may be long in coming.
-pub(super) fn is_enough(text: &str, wanted: Wanted) -> bool {
-    numbered(text).any(|(number, line)| number == SAMPLE_LINES as u64 || has_value(line, wanted))
+/// Whether `text` is a full sample or, for a stream whose later lines may be long in coming,
+/// reaches the data.
+pub(super) fn is_enough(text: &str, options: &Options) -> bool {
+    let is_full = |number| number == SAMPLE_LINES as u64;
+    let is_due = options.streaming || text.len() >= SAMPLE_BYTES;
+    numbered(text)
+        .any(|(number, line)| is_full(number) || is_due && has_value(line, options.wanted))
 }
 
 fn has_value(line: &str, wanted: Wanted) -> bool {
@@ -72,6 +78,10 @@ impl Survey {
             heading_lines,
         }
     }
+
+    pub(super) fn sample(&self) -> Sample<'_> {
+        Sample::new(&self.names, &self.rows)
+    }
 }
 
 /// The separator that cuts the most lines into the same number of cells.
@@ -83,14 +93,16 @@ fn separator(text: &str, wanted: Wanted) -> Separator {
         .map(|line| (line, has_value(line, wanted)))
         .collect();
     let valued = lines.iter().filter(|(_, valued)| *valued).count();
-    if lines
-        .last()
-        .is_some_and(|(line, _)| line.starts_with(BARS) && line.trim_end().ends_with(BARS))
-        && is_drawn
+    let first = lines.iter().find(|(_, valued)| *valued).or(lines.last());
+    if is_drawn
+        && first.is_some_and(|(line, _)| line.starts_with(BARS))
+        && lines.iter().any(|(line, _)| unboxed(line).is_some())
     {
-        return Separator::Bars;
+        return Separator::Boxed;
     }
-    let bars = if is_drawn {
+    // Without its header, `psql` draws no rule.
+    let is_padded = |line: &str| line.matches(" |").count() == line.matches('|').count();
+    let bars = if is_drawn || first.is_some_and(|(line, _)| is_padded(line)) {
         Separator::Bars
     } else {
         Separator::Byte(b'|')
@@ -122,13 +134,9 @@ fn separator(text: &str, wanted: Wanted) -> Separator {
                 data.extend(is_data.then_some(width));
             }
         }
-        let count = |among: &[usize], width| among.iter().filter(|&&other| other == width).count();
         data.retain(|&width| width > 1);
-        let usual = data
-            .iter()
-            .copied()
-            .max_by_key(|&width| count(&data, width));
-        let score = usual.map_or(0, |width| count(&widths, width));
+        let usual = usual(data.iter().copied());
+        let score = widths.iter().filter(|&&it| Some(it) == usual).count();
         let unsplit = widths
             .iter()
             .rev()
@@ -138,6 +146,16 @@ fn separator(text: &str, wanted: Wanted) -> Separator {
         if score > best.0 && (data.len() > unsplit || score > unsplit) {
             best = (score, separator);
         }
+    }
+    // A serial may have spaces, but no long ID stands among them.
+    let has_id_among_words = |line: &str| {
+        let mut cells = line.split("  ").map(clean);
+        cells.any(|cell| cell.contains(' ') && cell.split(' ').any(is_long_id))
+    };
+    let worded = lines.iter().filter(|(line, _)| has_id_among_words(line));
+    let is_cut = !matches!(best.1, Separator::None | Separator::Spaces);
+    if !is_cut && wanted == Wanted::Ids && worded.count() * 2 > lines.len() {
+        return Separator::Words;
     }
     best.1
 }
@@ -208,9 +226,7 @@ fn typical_value(rows: &[Vec<String>], wanted: Wanted) -> Option<(usize, &str)> 
         cells.filter(move |cell| Shape::of(cell).suits(wanted))
     };
     // Neither a title nor a row with extra cells says how wide the table is.
-    let widths = || rows.iter().map(Vec::len).filter(|&width| width > 1);
-    let count = |width| widths().filter(|&other| other == width).count();
-    let width = widths().max_by_key(|&width| count(width)).unwrap_or(1);
+    let width = usual(rows.iter().map(Vec::len).filter(|&width| width > 1)).unwrap_or(1);
     let column = (0..width).max_by_key(|&column| values(column).map(String::len).sum::<usize>())?;
     let middle = values(column).nth(values(column).count() / 2)?;
     Some((column, middle))

@@ -3,7 +3,6 @@
 use nivid::Result;
 
 use super::cell::{clean, is_decoration, is_digits, is_total};
-use super::columns::Sample;
 use super::lines::{Lines, MAX_LINE_BYTES};
 use super::row::{Options, Row, Unreadable, Wanted};
 use super::split::{Record, Separator};
@@ -24,17 +23,23 @@ impl Table {
     /// Chooses the column, and takes the lines before the data.
     pub(super) fn start(lines: &mut Lines, options: &Options) -> Result<Self> {
         let survey = Survey::of(lines.unread(), options);
-        let sample = Sample {
-            names: &survey.names,
-            rows: &survey.rows,
-        };
-        let column = match (sample.names, sample.rows) {
-            ([], []) => 0,
+        let sample = survey.sample();
+        let (column, key) = match (&survey.names[..], &survey.rows[..]) {
+            ([], []) => (0, None),
             _ => sample
                 .choose(options)
                 .map_err(|problem| lines.refuse(survey.heading_lines.max(1), problem))?,
         };
-        while lines.number < survey.heading_lines && lines.next()?.is_some() {}
+        // The header shows the record how wide a row is.
+        let mut record = Record::new(survey.separator);
+        while lines.number < survey.heading_lines
+            && let Some(range) = lines.next()?
+        {
+            let line = lines.get(range);
+            if record.is_open() || !is_decoration(line) {
+                record.feed(line);
+            }
+        }
 
         let wants_times = options.wanted == Wanted::Times;
         let is_bare = survey.names.is_empty();
@@ -46,18 +51,13 @@ impl Table {
             }
             _ => false,
         };
-        let first_width = survey.rows.first().map_or(0, Vec::len);
-        let width = if is_bare {
-            first_width
-        } else {
-            survey.names.len()
-        };
         Ok(Self {
-            record: (!is_plain).then(|| Record::new(survey.separator)),
+            record: (!is_plain).then_some(record),
             column,
-            key: sample.key_column(column).filter(|_| wants_times),
+            key,
             header: survey.names.get(column).cloned().unwrap_or_default(),
-            width: (is_bare || column > 0).then_some(width),
+            width: (is_bare || column > 0 || survey.separator == Separator::Boxed)
+                .then_some(sample.width),
         })
     }
 
@@ -98,7 +98,7 @@ impl Table {
             let cell = record.get(self.column).unwrap_or_default();
             let is_skipped = match record.cells_from(0).find(|cell| !cell.is_empty()) {
                 None => true,
-                Some(first) if cell.is_empty() => is_total(first),
+                Some(first) if cell.is_empty() => record.is_continuation() || is_total(first),
                 Some(_) => cell == self.header || is_total(cell),
             };
             if !is_skipped {
@@ -136,8 +136,9 @@ fn read_record(record: &mut Record, lines: &mut Lines) -> Result<Option<u64>> {
         }
     }
     if record.is_open() {
-        let problem =
-            format!("a quote is not closed within {MAX_LINE_BYTES} bytes; close or remove it");
+        let problem = format!(
+            "a quote or a drawn row is not closed within {MAX_LINE_BYTES} bytes; close or remove it"
+        );
         return Err(lines.refuse(start, problem));
     }
     Ok(None)

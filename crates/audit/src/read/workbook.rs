@@ -6,13 +6,18 @@ use calamine::{DataRef, Reader, Xlsx};
 use zip::ZipArchive;
 
 use super::cell::{Shape, clean};
+use super::columns::same_name;
+use super::row::Options;
+use super::survey::Survey;
 
 /// The limit of the file, of its unpacked parts and of its text: all are held in memory.
 const MAX_BYTES: u64 = 256 << 20;
 /// A spreadsheet keeps 15 digits of a number.
 const FIRST_ROUNDED: f64 = 1e15;
+/// A sheet with no more rows than this may be a cover or a summary.
+const MAX_COVER_ROWS: usize = 20;
 
-pub(super) fn to_csv(bytes: impl Read) -> io::Result<Vec<u8>> {
+pub(super) fn to_csv(bytes: impl Read, options: &Options) -> io::Result<Vec<u8>> {
     let mut file = Vec::new();
     bytes.take(MAX_BYTES + 1).read_to_end(&mut file)?;
     check_size(file.len() as u64)?;
@@ -26,19 +31,44 @@ pub(super) fn to_csv(bytes: impl Read) -> io::Result<Vec<u8>> {
     }
 
     let mut workbook = Xlsx::new(Cursor::new(&file[..])).map_err(not_a_workbook)?;
-    let mut found: Option<(String, Vec<u8>)> = None;
-    for name in workbook.sheet_names() {
+    let mut names = workbook.sheet_names();
+    if let Some(sheet) = &options.sheet {
+        let all = list(&names);
+        names.retain(|name| same_name(name, sheet));
+        if names.is_empty() {
+            let problem = format!("there is no sheet {sheet:?}; give --sheet one of {all}");
+            return Err(io::Error::other(problem));
+        }
+    }
+    // Only the best sheets count: a cover is read if there is nothing else.
+    let (mut best, mut best_names, mut text) = (false, Vec::new(), Vec::new());
+    for name in names {
         let Some(csv) = sheet_with_data(&mut workbook, &name)? else {
             continue;
         };
-        if let Some((first, _)) = found {
-            return Err(io::Error::other(format!(
-                "the sheets {first:?} and {name:?} both hold data; save each as a file of its own"
-            )));
+        let survey = Survey::of(str::from_utf8(&csv).unwrap_or_default(), options);
+        let is_table =
+            survey.rows.len() > MAX_COVER_ROWS || survey.sample().has_clear_column(options);
+        if is_table && !best {
+            (best, best_names) = (true, Vec::new());
         }
-        found = Some((name, csv));
+        if is_table == best {
+            best_names.push(name);
+            text = csv;
+        }
     }
-    Ok(found.map(|(_, csv)| csv).unwrap_or_default())
+    if best_names.len() > 1 {
+        return Err(io::Error::other(format!(
+            "the sheets {} each hold data; choose one with --sheet, or save each as a file",
+            list(&best_names)
+        )));
+    }
+    Ok(text)
+}
+
+fn list(names: &[String]) -> String {
+    let quoted: Vec<_> = names.iter().map(|name| format!("{name:?}")).collect();
+    quoted.join(", ")
 }
 
 /// A sheet of notes has no cell that could be an ID or a time.
@@ -72,6 +102,7 @@ fn sheet_with_data(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> io::Result
         csv.extend_from_slice(format!("\"{text}\"").as_bytes());
     }
     pad(&mut csv, b'\t', width - column);
+    csv.push(b'\n');
     Ok(has_data.then_some(csv))
 }
 

@@ -1,5 +1,8 @@
 //! Files as people save them, through the reader.
 
+mod clients;
+mod workbooks;
+
 use std::io::Write;
 
 use nivid_audit::read::{Options, Reader, Wanted};
@@ -24,8 +27,7 @@ fn read_with(bytes: &[u8], options: &Options) -> String {
             let key = row.key.map(|key| format!("/{key}")).unwrap_or_default();
             seen.push(format!("{}:{cell}{key}", row.line));
         }
-        let progress = reader.progress();
-        assert_eq!(progress.total_bytes(), Some(progress.read_bytes()));
+        assert_eq!(reader.total_bytes(), Some(reader.read_bytes()));
         Ok(())
     });
     seen.extend(outcome.err().map(|error| error.message().to_owned()));
@@ -37,10 +39,9 @@ fn read(bytes: impl AsRef<[u8]>) -> String {
 }
 
 fn column(name: &str) -> Options {
-    Options {
-        column: Some(name.to_owned()),
-        ..Options::default()
-    }
+    let mut options = Options::default();
+    options.column = Some(name.to_owned());
+    options
 }
 
 #[track_caller]
@@ -64,6 +65,12 @@ fn plain_lines_are_cleaned_and_lose_only_their_heading() {
         ("A9\nA10\nA11\n", "1:A9 2:A10 3:A11"),
         ("red\ngreen\n", "1:red 2:green"),
         ("id\n", ""),
+        (" 9) \"B-1\"\n10) \"B-2\"\n", "1:B-1 2:B-2"),
+        ("id\n<A>.0\n7.00\n1.000\n", "2:A 3:7 4:1.000"),
+        (
+            "INV 2026 001\nINV 2026 002\n",
+            "1:INV 2026 001 2:INV 2026 002",
+        ),
     ]);
 }
 
@@ -79,6 +86,9 @@ fn the_id_column_of_a_table_is_found() {
             "2:A 4:B",
         ),
         ("tea\t<A>\t3\nrice\t<B>\t4\n", "1:A 2:B"),
+        ("<A> 2026-01-02 10:00\n<B> 2026-01-02 10:01\n", "1:A 2:B"),
+        ("id,sum\n5,1.25E+01\n6,2.5E+00\n", "2:5 3:6"),
+        ("paid|<A>|x\n\npaid|<B>|y\n", "1:A 3:B"),
         ("id,user_id\n<A>,<B>\n", "2:A"),
         (
             "name,id\nx,NULL\ny,\nz\nw,<A>\nu,v,<B>\n",
@@ -102,6 +112,12 @@ fn json_keeps_every_digit() {
         (
             "{\"n\":1,\"id\":<A>}\n{oops\n{\"ID\":\"<B>\"}\n{}\n",
             "1:A 2:BadJson 3:B 4:Missing",
+        ),
+        ("// orders\n```json\n[\n<A>\n]\n```\n", "4:A"),
+        ("# orders\n{\"id\":<A>}\n# more\n{\"id\":<B>}\n", "2:A 4:B"),
+        (
+            "{\"id\":<A>,\"x\":NaN}\n{\"id\":<B>,\"x\":1}\n",
+            "1:BadJson 2:B",
         ),
         ("[<A>, \"<B>\", null]", "1:A 1:B 1:Null"),
         (
@@ -140,16 +156,6 @@ fn encodings_and_gzip_give_the_same_rows() {
 }
 
 #[test]
-fn a_workbook_is_read_up_to_a_rounded_number() {
-    let rows = read(include_bytes!("orders.xlsx"));
-    assert!(rows.starts_with("4:A 5:42 "), "{rows}");
-    assert!(
-        rows.contains("line 6: 1.90000E+18 is in scientific"),
-        "{rows}"
-    );
-}
-
-#[test]
 fn a_column_is_chosen_by_name_or_number() {
     let text = fill("order_id,user_id\n<A>,<B>\n");
     for name in ["User ID", "2"] {
@@ -160,10 +166,8 @@ fn a_column_is_chosen_by_name_or_number() {
 
 #[test]
 fn times_come_with_their_keys() {
-    let options = Options {
-        column: None,
-        wanted: Wanted::Times,
-    };
+    let mut options = Options::default();
+    options.wanted = Wanted::Times;
     let read = |text: &str| read_with(text.as_bytes(), &options);
     assert_eq!(
         read("user,created_at\n7,2020-01-01 10:00\n"),

@@ -34,9 +34,10 @@ fn run(report: &mut Report) -> Result<()> {
     let mut compare = |order: &str, window, limit| -> Result<f64> {
         write_ids(&path, IDS, window)?;
         let (seconds, bytes) = audit(&path, IDS)?;
+        let peer_times = (0..RUNS).map(|_| sort_and_uniq(&path));
         let peer = Figure {
             name: "sort | uniq -d",
-            value: sort_and_uniq(&path)?,
+            value: median(&mut peer_times.collect::<Result<Vec<_>>>()?),
         };
         report.versus(order, "s", seconds, &[peer], Target::AtMost(limit));
         report.absolute(

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use nivid::{Encoding, Error, Result, Shards, StandardKind};
-use nivid_audit::analysis::{Audit, Candidate, Expected, Report};
-use nivid_audit::read::{Options, Reader};
+use nivid_audit::analysis::{Audit, Candidate, Expected, Options, Report};
+use nivid_audit::read::Reader;
 use nivid_service::query::{Scope, now_unix_ms};
 use nivid_service::{GeneratorSettings, Kind};
 
 use crate::failure::{Failure, Outcome};
 use crate::global::Global;
+use crate::input::{ColumnFlags, prompt_on_a_terminal};
 use crate::layout_flags::LayoutFlags;
 use crate::log;
 use crate::output::Output;
@@ -28,9 +29,8 @@ pub(crate) struct Args {
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// The column that holds the IDs [default: found by its name and contents]
-    #[arg(long)]
-    column: Option<String>,
+    #[command(flatten)]
+    column: ColumnFlags,
 
     /// Show the spread over this many shards, such as 16 or 4x16
     #[arg(long, value_name = "N")]
@@ -62,25 +62,32 @@ impl Args {
     }
 
     fn audit(&self, global: &Global) -> Result<Report> {
-        let mut audit = Audit::new(self.expected(global)?, self.encoding, self.shards)?;
-        let options = Options {
-            column: self.column.clone(),
-            ..Options::default()
-        };
+        let mut options = Options::default();
+        options.expected = self.expected(global)?;
+        (options.encoding, options.shards) = (self.encoding, self.shards);
+        options.config.clone_from(&global.config);
+        let mut audit = Audit::new(options)?;
         // It is first drawn after many rows, and only on a terminal.
         let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
-        for file in &self.files {
-            let path = Some(file.as_path()).filter(|&path| path != Path::new("-"));
-            let mut reader = Reader::open(path, &options)?;
-            let total = reader.progress().total_bytes();
-            bar.set_style(style(match total {
-                Some(_) => "Reading {wide_bar} {bytes} of {total_bytes}, {eta} left",
-                None => "Reading {spinner} {bytes}",
-            }));
+        for (number, file) in (1..).zip(&self.files) {
+            if file == Path::new("-") {
+                prompt_on_a_terminal();
+            }
+            let mut reader = Reader::open(Some(file), &self.column.options())?;
+            let total = reader.total_bytes();
+            let which = match self.files.len() {
+                1 => String::new(),
+                all => format!(" file {number} of {all}"),
+            };
+            let progress = match total {
+                Some(_) => "{wide_bar} {bytes} of {total_bytes}, {eta} left",
+                None => "{spinner} {bytes}",
+            };
+            bar.set_style(style(&format!("Reading{which} {progress}")));
             audit.read(&mut reader, |reader| {
                 bar.update(|state| {
                     state.set_len(total.unwrap_or_default());
-                    state.set_pos(reader.progress().read_bytes());
+                    state.set_pos(reader.read_bytes());
                 });
             })?;
         }
@@ -97,7 +104,7 @@ impl Args {
             let generator = settings.generator(Some(name))?;
             return Ok(match generator.kind() {
                 Kind::Counter(_) => Expected::Counter(name.clone()),
-                Kind::Serial(_) => Expected::Serial(name.clone()),
+                Kind::Serial(serial) => Expected::Serial(name.clone(), serial.template().clone()),
                 Kind::Standard(kind) => Expected::Standard(*kind),
                 Kind::Snowflake(_) | Kind::RedisScript(_) => {
                     Expected::Layout(candidate(&generator).expect("these kinds have a layout"))
@@ -112,10 +119,7 @@ impl Args {
             return Ok(Expected::Standard(kind));
         }
         Ok(match choice.bits(Scope::all(&settings))? {
-            Some(chosen) => Expected::Layout(Candidate {
-                layout: chosen.layout,
-                generator: None,
-            }),
+            Some(chosen) => Expected::Layout(Candidate::new(chosen.layout, None)),
             None => {
                 Expected::Anything(settings.generators().iter().filter_map(candidate).collect())
             }
@@ -125,10 +129,8 @@ impl Args {
 
 fn candidate(generator: &GeneratorSettings) -> Option<Candidate> {
     let can_be_raised = matches!(generator.kind(), Kind::Snowflake(_));
-    Some(Candidate {
-        layout: generator.layout()?.clone(),
-        generator: can_be_raised.then(|| generator.name().to_owned()),
-    })
+    let name = can_be_raised.then(|| generator.name().to_owned());
+    Some(Candidate::new(generator.layout()?.clone(), name))
 }
 
 fn style(template: &str) -> ProgressStyle {

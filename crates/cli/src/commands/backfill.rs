@@ -7,7 +7,7 @@ use nivid_audit::read::Wanted;
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::input::{ColumnFlag, Row};
+use crate::input::{ColumnFlags, Row};
 use crate::issuing::{check_key, id_frame, needs_key};
 use crate::output::Output;
 use crate::signals;
@@ -39,7 +39,7 @@ pub(crate) struct Args {
     encoding: Encoding,
 
     #[command(flatten)]
-    column: ColumnFlag,
+    column: ColumnFlags,
 }
 
 impl Args {

@@ -7,7 +7,7 @@ use nivid_service::query::{Decode, Decoding, Doubt, Guesses, Reading, Scope};
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::input::{ColumnFlag, for_each_id};
+use crate::input::{ColumnFlags, for_each_id};
 use crate::layout_flags::LayoutFlags;
 use crate::log;
 use crate::output::Output;
@@ -33,7 +33,7 @@ pub(crate) struct Args {
     zone: Option<String>,
 
     #[command(flatten)]
-    column: ColumnFlag,
+    column: ColumnFlags,
 
     #[command(flatten)]
     layout: LayoutFlags,

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::input::ColumnFlag;
+use crate::input::ColumnFlags;
 use crate::issuing::{check_encoding, has_no_records};
 use crate::log;
 use crate::output::Output;
@@ -50,7 +50,7 @@ pub(crate) struct Args {
     encoding: Encoding,
 
     #[command(flatten)]
-    column: ColumnFlag,
+    column: ColumnFlags,
 }
 
 #[derive(Serialize)]

@@ -5,7 +5,7 @@ use nivid_service::query::{Route, Routed, Scope};
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::input::{ColumnFlag, for_each_id};
+use crate::input::{ColumnFlags, for_each_id};
 use crate::layout_flags::LayoutFlags;
 use crate::log;
 use crate::output::Output;
@@ -44,7 +44,7 @@ pub(crate) struct Args {
     encoding: Encoding,
 
     #[command(flatten)]
-    column: ColumnFlag,
+    column: ColumnFlags,
 
     #[command(flatten)]
     flags: LayoutFlags,

@@ -67,7 +67,7 @@ fn times_nodes_peak_and_shards_are_counted() {
         report["nodes"]["not_seen"],
         json!([[0, 0], [3, 6], [8, 1023]])
     );
-    assert_eq!(report["peak"]["ids"], 2);
+    assert_eq!(report["peak"]["count"], 2);
     assert_eq!(report["peak"]["capacity"], 4096);
     assert_eq!(report["shards"], json!([4, 1]));
 }
@@ -100,8 +100,8 @@ fn rounded_ids_are_flagged_and_intact_ones_are_not() {
     let ids = || (0..500).map(|n| id(n * 37, 5, n as u64 % 3));
     assert_eq!(audit(&[], lines(ids()), 0)["rounded"], Value::Null);
     let by = |input| audit(&[], input, 0)["rounded"]["by"].clone();
-    assert_eq!(by(lines(ids().map(|id| id as f64))), "JavaScript");
-    assert_eq!(by(lines(ids().map(|id| id - id % 10_000))), "a spreadsheet");
+    assert_eq!(by(lines(ids().map(|id| id as f64))), "javascript");
+    assert_eq!(by(lines(ids().map(|id| id - id % 10_000))), "spreadsheet");
 }
 
 #[test]
@@ -109,12 +109,14 @@ fn uuid_spellings_are_one_id_among_integers_and_text() {
     let uuid = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f";
     let other = uuid.to_uppercase().replace('-', "");
     let report = audit(&[], lines(["7", uuid, "A-1", "007", &other, "A-1", "7"]), 1);
-    let expected = json!([
-        {"id": "7", "lines": [1, 7], "count": 2},
-        {"id": uuid, "lines": [2, 5], "count": 2},
-        {"id": "A-1", "lines": [3, 6], "count": 2},
-    ]);
-    assert_eq!(report["duplicates"], expected);
+    let twice = |id, lines: [u64; 2]| json!({"id": id, "lines": lines, "files": null, "count": 2, "likely_cause": null});
+    let expected = [
+        twice("7", [1, 7]),
+        twice(uuid, [2, 5]),
+        twice("A-1", [3, 6]),
+    ];
+    assert_eq!(report["duplicates"], json!(expected));
+    assert_eq!(report["kinds"][1]["kind"], "uuid");
     assert_eq!(report["distinct"], 4);
 }
 
@@ -139,6 +141,33 @@ fn unreadable_rows_and_empty_input_exit_2() {
     run.fails(2, &["line 2:", "line 21:", "50 in all"]);
     assert!(!run.stderr.contains("line 22:"), "{run:?}");
     sandbox.run(&["audit"]).fails(2, &["no ID"]);
+}
+
+#[test]
+fn words_and_damaged_numbers_among_integers_are_unreadable() {
+    let report = audit(
+        &[],
+        "11\n12x\n13\nNULL\n14\nExported by finance\n15\nA-1\n",
+        2,
+    );
+    let rows = report["unreadable"].as_array().unwrap().iter();
+    let lines: Vec<_> = rows.map(|row| &row["line"]).collect();
+    assert_eq!(json!(lines), json!([2, 4, 6]));
+    assert_eq!(report["count"], 5);
+}
+
+#[test]
+fn grouped_digits_do_not_pass_for_serials_above_a_counter() {
+    let report = audit(&[], "id\n999\n\"1,000\"\n\"1,001\"\n", 2);
+    assert_eq!(report["unreadable_count"], 2);
+    let notes = report["notes"].to_string();
+    assert!(notes.contains("may start too low"), "{notes}");
+}
+
+#[test]
+fn a_repeated_uuid_counts_once_in_the_traffic() {
+    let report = audit(&[], lines(["017f22e2-79b0-7cc3-98c4-dc0c0c07398f"; 2]), 1);
+    assert_eq!(report["times"]["traffic"][0]["count"], 1);
 }
 
 #[test]
@@ -171,16 +200,16 @@ fn the_take_over_settings_and_command_put_new_ids_above_the_old() {
 }
 
 #[test]
-fn a_serial_generator_takes_over_from_the_whole_file() {
+fn a_serial_generator_takes_over_from_the_same_column_and_settings() {
     let settings = "[generators.bills]\nkind = \"serial\"\ntemplate = \"B-{seq:4}\"\n";
-    let sandbox = Sandbox::with_settings(settings);
-    sandbox.write("old.txt", "B-0041\nB-0007\n");
-    let report = sandbox
-        .run(&["audit", "old.txt", "--generator", "bills", "--json"])
-        .json();
+    let sandbox = Sandbox::new();
+    sandbox.write("b.toml", settings);
+    sandbox.write("old.csv", "id,bill\n1,B-0041\n2,B-0007\n");
+    let run = |line: &str| sandbox.run(&line.split(' ').collect::<Vec<_>>());
+    let audit = "audit old.csv --generator bills --config b.toml --json";
+    run(audit).fails(2, &["line 2"]);
+    let report = run(&format!("{audit} --column bill")).json();
     let command = report["take_over"]["command"].as_str().unwrap();
-    sandbox
-        .run(&command.split(' ').skip(1).collect::<Vec<_>>())
-        .ok();
-    assert_eq!(sandbox.run(&["gen"]).ok(), "B-0042\n");
+    run(command.strip_prefix("nivid ").unwrap()).ok();
+    assert_eq!(run("gen --config b.toml").ok(), "B-0042\n");
 }

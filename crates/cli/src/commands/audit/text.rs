@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use nivid_audit::analysis::{Duplicate, LayoutUsed, Nodes, Report, TakeOver};
+use nivid_audit::analysis::{Duplicate, LayoutUsed, Nodes, Report, TakeOver, Times};
 
+use crate::log::printable;
 use crate::output::Output;
 
 const BAR_WIDTH: u64 = 30;
@@ -15,6 +16,13 @@ pub(super) fn write(report: &Report, out: &mut Output) -> io::Result<()> {
         "IDs",
         format!("{}, of which {} distinct", report.count, report.distinct),
     )?;
+    if report.unreadable_count > 0 {
+        let rows = report.unreadable_count;
+        out.row(
+            "Unreadable",
+            format!("{rows} of the rows, which this report leaves out"),
+        )?;
+    }
     if report.kinds.len() > 1 {
         rows(
             out,
@@ -43,8 +51,8 @@ pub(super) fn write(report: &Report, out: &mut Output) -> io::Result<()> {
         "Peak",
         report.peak.iter().map(|it| {
             format!(
-                "{} of {} IDs that a node can make in {}, at {}",
-                it.ids, it.capacity, it.tick, it.time
+                "{} from one node in {}, of {} possible, at {}",
+                it.count, it.tick, it.capacity, it.time
             )
         }),
     )?;
@@ -58,20 +66,15 @@ pub(super) fn write(report: &Report, out: &mut Output) -> io::Result<()> {
             )
         }),
     )?;
-    if let Some(times) = report.times.as_ref().filter(|it| it.traffic.len() > 1) {
-        let periods = times.traffic.iter().map(|it| (it.from.clone(), it.count));
-        rows(out, "Traffic", bars(periods.collect()))?;
-    }
+    rows(out, "Traffic", report.times.iter().flat_map(traffic))?;
     if let Some(counts) = &report.shards {
         rows(out, "Shards", shards(counts))?;
     }
     for note in &report.notes {
         out.row("Note", note)?;
     }
-    report
-        .take_over
-        .as_ref()
-        .map_or(Ok(()), |it| take_over(it, out))
+    let is_guess = report.layout.as_ref().is_some_and(|it| it.guessed);
+    (report.take_over.as_ref()).map_or(Ok(()), |it| take_over(it, is_guess, out))
 }
 
 /// Writes `label` beside the first of `values`.
@@ -89,8 +92,12 @@ fn duplicates(report: &Report, out: &mut Output) -> io::Result<()> {
     let listed = report.duplicates.len() as u64;
     match report.duplicate_count {
         0 => out.row("Duplicates", "none")?,
-        all if all == listed => out.row("Duplicates", all)?,
-        all => out.row("Duplicates", format!("{all}, of which {listed} are listed"))?,
+        1 => out.row("Duplicates", "1 ID repeats")?,
+        all if all == listed => out.row("Duplicates", format!("{all} IDs repeat"))?,
+        all => out.row(
+            "Duplicates",
+            format!("{all} IDs repeat; these are the smallest {listed}"),
+        )?,
     }
     for alike in report
         .duplicates
@@ -110,7 +117,7 @@ fn duplicates(report: &Report, out: &mut Output) -> io::Result<()> {
 }
 
 fn places(duplicate: &Duplicate) -> String {
-    let place = |(at, line): (usize, &u64)| match duplicate.files.get(at) {
+    let place = |(at, line): (usize, &u64)| match duplicate.files.as_ref().map(|files| &files[at]) {
         Some(file) => format!("{file}:{line}"),
         None => line.to_string(),
     };
@@ -132,7 +139,7 @@ fn layout(used: &LayoutUsed) -> Vec<String> {
         first += &format!(", of the generator {generator}");
     }
     if used.guessed {
-        first += " (a guess, on which all below rests; name it with --layout or --generator)";
+        first += " (a guess: if the times are wrong, give --layout and --epoch)";
     }
     let mut lines = vec![first];
     if !used.alternatives.is_empty() {
@@ -143,14 +150,14 @@ fn layout(used: &LayoutUsed) -> Vec<String> {
 
 fn nodes(nodes: &Nodes, out: &mut Output) -> io::Result<()> {
     let fields = match &nodes.fields[..] {
-        [only] => only.clone(),
-        several => format!("{} as one number", several.join(" and ")),
+        [_] => String::new(),
+        several => format!("; {} as one number", several.join(" and ")),
     };
     let seen = format!(
-        "{} of {} ({fields}): {}",
+        "{} ({} of {} possible{fields})",
+        ranges(&nodes.seen),
         nodes.count,
-        nodes.possible,
-        ranges(&nodes.seen)
+        nodes.possible
     );
     out.row("Nodes seen", seen)?;
     if nodes.not_seen.is_empty() {
@@ -173,12 +180,29 @@ fn ranges(ranges: &[[u64; 2]]) -> String {
     shown.join(", ") + &more(rest.iter().map(|[first, last]| last - first + 1).sum())
 }
 
+fn traffic(times: &Times) -> Vec<String> {
+    let Some(length) = times.period.as_ref().filter(|_| times.traffic.len() > 1) else {
+        return Vec::new();
+    };
+    let periods = || times.traffic.iter();
+    let zeros = ["T00:00:00.000Z", ":00.000Z", ".000Z", "Z"]
+        .into_iter()
+        .find(|zeros| periods().all(|it| it.from.ends_with(zeros)))
+        .unwrap_or_default();
+    let label = |from: &str| from.strip_suffix(zeros).unwrap_or(from).replace('T', " ");
+    let mut lines = vec![format!("IDs in periods of {length}, in UTC")];
+    lines.extend(bars(
+        periods().map(|it| (label(&it.from), it.count)).collect(),
+    ));
+    lines
+}
+
 fn shards(counts: &[u64]) -> Vec<String> {
     let mean = counts.iter().sum::<u64>() as f64 / counts.len() as f64;
     let fullest = counts.iter().copied().max().unwrap_or_default() as f64;
     let empty = counts.iter().filter(|&&count| count == 0).count();
     let mut lines = vec![format!(
-        "the fullest has {:.2} times its share; {empty} empty",
+        "the fullest has {:.2} times the mean; {empty} empty",
         fullest / mean
     )];
     let shown = counts.iter().take(MAX_SHARD_BARS).enumerate();
@@ -209,15 +233,31 @@ fn bars(counts: Vec<(String, u64)>) -> Vec<String> {
     counts.into_iter().map(line).collect()
 }
 
-fn take_over(take_over: &TakeOver, out: &mut Output) -> io::Result<()> {
+/// The settings and the command stand alone on their lines, to be copied.
+fn take_over(take_over: &TakeOver, is_guess: bool, out: &mut Output) -> io::Result<()> {
     writeln!(out)?;
-    out.row(
-        "Take over",
-        "once the old generators have stopped, and this export has their last IDs:",
-    )?;
-    if let Some(settings) = &take_over.settings {
-        out.row("nivid.toml", settings.lines().next().unwrap_or_default())?;
-        rows(out, "", settings.lines().skip(1).map(str::to_owned))?;
+    let first =
+        "To take over, stop the old generators, and see that this export has their last IDs.";
+    writeln!(out, "{first}")?;
+    if is_guess {
+        writeln!(
+            out,
+            "The layout is a guess: go on only if the time span is right."
+        )?;
     }
-    out.row("Run", &take_over.command)
+    match &take_over.settings {
+        Some(settings) => {
+            writeln!(out, "Add this to the settings, such as nivid.toml:\n")?;
+            for line in settings.lines() {
+                writeln!(out, "    {line}")?;
+            }
+            writeln!(out, "\nThen run:\n")?;
+        }
+        None => writeln!(out, "Then run:\n")?,
+    }
+    writeln!(
+        out,
+        "    {}",
+        printable(&take_over.command).replace('\n', "\\n")
+    )
 }

@@ -1,0 +1,38 @@
+//! The rows that hold no ID: all are counted, and the first are kept.
+
+use std::collections::BTreeMap;
+
+use super::column::Place;
+use super::{BadRow, MAX_LINES};
+
+#[derive(Default)]
+pub(super) struct BadRows {
+    count: u64,
+    /// By place, and by number, since a line of JSON holds many rows.
+    first: BTreeMap<(Place, u64), String>,
+}
+
+impl BadRows {
+    #[cold]
+    pub(super) fn add(&mut self, place: Place, reason: impl FnOnce() -> String) {
+        self.count += 1;
+        let key = (place, self.count);
+        if self.first.len() == MAX_LINES {
+            match self.first.last_entry() {
+                Some(last) if key < *last.key() => drop(last.remove()),
+                _ => return,
+            }
+        }
+        self.first.insert(key, reason());
+    }
+
+    /// The first rows, and the count of all.
+    pub(super) fn list(self, files: &[String]) -> (Vec<BadRow>, u64) {
+        let rows = self.first.into_iter().map(|((place, _), reason)| BadRow {
+            file: files[place.file].clone(),
+            line: place.line,
+            reason,
+        });
+        (rows.collect(), self.count)
+    }
+}
