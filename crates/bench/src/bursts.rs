@@ -7,10 +7,9 @@ use std::hint::{black_box, spin_loop};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
-use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
-use nix::unistd::Pid;
+use anyhow::{Result, ensure};
 
+use crate::pinned::move_to_core;
 use crate::report::{Figure, median};
 
 /// Under half of a tick's 4,096 IDs, so that nobody waits for the next one.
@@ -60,6 +59,7 @@ pub fn race(threads: usize, contestants: &[Contestant<'_>]) -> Result<Vec<Figure
     let start = Instant::now() + ROUND;
     let runs: Vec<_> = thread::scope(|scope| {
         let run = move |nth| {
+            // Left to the scheduler, two threads may take turns on one core, and never contend.
             if threads > 1 {
                 move_to_core(nth)?;
             }
@@ -93,16 +93,6 @@ pub fn race(threads: usize, contestants: &[Contestant<'_>]) -> Result<Vec<Figure
         })
     };
     contestants.iter().enumerate().map(figure).collect()
-}
-
-/// Left to the scheduler, two threads may take turns on one core, and never contend.
-fn move_to_core(nth: usize) -> Result<()> {
-    let this_thread = Pid::from_raw(0);
-    let allowed = sched_getaffinity(this_thread)?;
-    let mut cores = (0..CpuSet::count()).filter(|core| allowed.is_set(*core) == Ok(true));
-    let mut chosen = CpuSet::new();
-    chosen.set(cores.nth(nth).context("more threads than cores")?)?;
-    Ok(sched_setaffinity(this_thread, &chosen)?)
 }
 
 /// How long this thread's part of each burst took, or `None` where it came too late.

@@ -22,20 +22,21 @@ pub enum Core {
 impl Core {
     /// Runs `work` on this core alone. The threads and processes that it starts stay there.
     pub fn run<T: Send>(self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        let this_thread = Pid::from_raw(0);
-        let pinned = move || {
-            // The main thread's, which is never pinned.
-            let allowed = sched_getaffinity(Pid::this())?;
-            let mut cores = (0..CpuSet::count()).filter(|&core| allowed.is_set(core) == Ok(true));
-            let mut only = CpuSet::new();
-            only.set(cores.nth(self as usize).context("this needs two cores")?)?;
-            sched_setaffinity(this_thread, &only)?;
-            work()
-        };
+        let pinned = move || move_to_core(self as usize).and_then(|()| work());
         // A server that does not start is a panic, and must fail its section only.
         let ended = std::thread::scope(|scope| scope.spawn(pinned).join());
         ended.map_err(|_| anyhow!("see the message above"))?
     }
+}
+
+/// Confines this thread to the `nth` of the cores that the benchmark may use.
+pub fn move_to_core(nth: usize) -> Result<()> {
+    // The main thread's, which is never pinned.
+    let allowed = sched_getaffinity(Pid::this())?;
+    let mut cores = (0..CpuSet::count()).filter(|&core| allowed.is_set(core) == Ok(true));
+    let mut only = CpuSet::new();
+    only.set(cores.nth(nth).context("this needs two cores")?)?;
+    Ok(sched_setaffinity(Pid::from_raw(0), &only)?)
 }
 
 /// `nivid serve` on [`Core::Server`], with a file store of its own.

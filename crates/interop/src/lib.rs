@@ -4,18 +4,17 @@
 //!
 //! - [`Share::script`] is a Lua script that makes IDs inside Redis, and [`RedisScript`] calls it.
 //! - [`CheckedSerial`] keeps a serial clear of the numbers in another application's [`RedisSet`].
-//! - `LeafTable`, with the feature `leaf`, reserves blocks in Meituan Leaf's table.
 //!
 //! ```no_run
 //! let orders = nivid_interop::RedisScript::builder("orders", 2)
 //!     .server("redis://10.0.0.1", 0)
 //!     .server("redis://10.0.0.2", 1)
 //!     .open()?;
-//! println!("{}", orders.next_id(Some("42"))?);
+//! println!("{}", orders.with_key("42")?.next_id()?);
 //! # Ok::<(), nivid::Error>(())
 //! ```
 
-#[cfg(feature = "leaf")]
+#[cfg(feature = "_leaf")]
 mod leaf;
 mod script;
 mod set;
@@ -26,7 +25,8 @@ use std::time::{Duration, Instant};
 use nivid::{Error, ErrorKind, Result};
 use nivid_stores::RedisClient;
 
-#[cfg(feature = "leaf")]
+#[cfg(feature = "_leaf")]
+#[doc(hidden)]
 pub use leaf::{LeafTable, LeafTag};
 pub use script::{RedisScript, RedisScriptBuilder, ServerStatus, Share};
 pub use set::{CheckedSerial, Member, RedisSet};

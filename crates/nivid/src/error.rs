@@ -143,6 +143,7 @@ impl Error {
 
     /// Records how many IDs a batch call wrote before it failed.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_filled(mut self, filled: usize) -> Self {
         self.0.filled = filled;
         self

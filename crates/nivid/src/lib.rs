@@ -18,7 +18,7 @@
 //!
 //! - `serde`: [`Id`] is written as a string, and read from a string or a number. [`Uuid`],
 //!   [`Ulid`] and [`ObjectId`] are strings in JSON.
-//! - `testing`: a conformance suite for stores, and generators on a simulated machine.
+//! - `testing`: a conformance suite for stores.
 
 pub mod admin;
 mod clock;
@@ -43,7 +43,7 @@ pub use kinds::snowflake::{
     Backfill, ClockMode, Keyed, Node, OnRollback, Snowflake, SnowflakeBuilder,
 };
 pub use kinds::standard::{
-    ObjectId, Part, StandardId, StandardKind, Ulid, object_id, ulid, uuid4, uuid7,
+    FieldValue, ObjectId, StandardId, StandardKind, Ulid, object_id, ulid, uuid4, uuid7,
 };
 pub use layout::{Encoding, Id, Layout, Router, Shards};
 pub use store::{FileStore, MemoryStore, Store};

@@ -1,6 +1,8 @@
 //! Nivid's gRPC definition, `proto/nivid/v1/nivid.proto`, and its stubs.
 //!
-//! Applications want `nivid-client`, which adds failover.
+//! The definition is stable, and the Rust types are not: applications want `nivid-client`.
+
+#![doc(hidden)]
 
 use prost::bytes::Bytes;
 

@@ -32,9 +32,9 @@ pub(crate) async fn headroom(catalog: Arc<Catalog>, previous: Option<Arc<Catalog
                 generator = served.name(),
                 store_id = health.store_id,
                 node = health.node,
-                free_node_ids = pool.map(|pool| pool.free_nodes),
+                free_node_ids = pool.map(|pool| pool.free_node_ids),
                 runs_without_store_for = health.reserved_for.map(format_duration),
-                reserved_ids = health.reserved,
+                reserved_ids = health.reserved_ids,
                 "opened"
             );
         }

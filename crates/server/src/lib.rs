@@ -2,6 +2,10 @@
 //!
 //! Each protocol is a thin adapter: it parses a request, calls the `Hub`, and formats the answer.
 //! None holds a rule about IDs.
+//!
+//! This crate is a part of the `nivid` command, and has no stable API.
+
+#![doc(hidden)]
 
 mod access;
 mod announce;

@@ -92,9 +92,13 @@ impl Generator {
                 Err(error) => Err(error),
             },
             // Those that call Redis are boxed, so that every other call's future stays small.
-            (Self::RedisScript(script), key) => {
-                Box::pin(script.fill_async(key, batch.integer_slots(count))).await
+            (Self::RedisScript(script), None) => {
+                Box::pin(script.fill_async(batch.integer_slots(count))).await
             }
+            (Self::RedisScript(script), Some(key)) => match script.with_key(key) {
+                Ok(keyed) => Box::pin(keyed.fill_async(batch.integer_slots(count))).await,
+                Err(error) => Err(error),
+            },
             (_, Some(_)) => Err(Error::invalid(
                 "only a generator with a shard field takes a key; leave it out",
             )),

@@ -1,5 +1,9 @@
 //! What Nivid's front ends share: the settings, named generators of any kind behind one call,
 //! queries about IDs, and the status of a store.
+//!
+//! This crate is a part of the `nivid` command, and has no stable API.
+
+#![doc(hidden)]
 
 mod batch;
 mod generator;

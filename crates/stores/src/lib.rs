@@ -23,11 +23,11 @@ mod mysql;
 mod postgres;
 #[cfg(feature = "redis")]
 mod redis;
-#[cfg(feature = "remote")]
+#[cfg(feature = "_remote")]
 mod remote;
-#[cfg(feature = "remote")]
+#[cfg(feature = "_remote")]
 mod runtime;
-#[cfg(feature = "tls")]
+#[cfg(feature = "_tls")]
 #[cfg_attr(
     not(feature = "default"),
     allow(dead_code, reason = "some backends need less of it")
@@ -40,6 +40,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use address::Address;
+#[doc(hidden)]
 pub use location::Location;
 use nivid::{Error, Result, Store};
 

@@ -1,12 +1,12 @@
 //! How many IDs come a second time after a restart with the clock set back.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, bail, ensure};
 use nivid::{ClockMode, Node};
+use nivid_testbed::FakeClock;
 
 use super::Section;
 use crate::report::{Figure, OUR_COLUMN, PEER_COLUMN, Report, Target};
@@ -36,11 +36,10 @@ struct Outcome {
 }
 
 fn run(report: &mut Report) -> Result<()> {
-    let library = libfaketime()?;
+    let set_back = &FakeClock::new(&format!("-{STEP_SECONDS}"));
     let names = [CRASHED, PINNED].into_iter().chain(peers::NAMES);
     let outcomes: Vec<_> = thread::scope(|scope| {
-        let library = &library;
-        let start = |name| (name, scope.spawn(move || experiment(name, library)));
+        let start = |name| (name, scope.spawn(move || experiment(name, set_back)));
         let running: Vec<_> = names.map(start).collect();
         let ended = running.into_iter().map(|(name, run)| (name, run.join()));
         ended.collect()
@@ -65,15 +64,15 @@ fn run(report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn experiment(name: &str, libfaketime: &Path) -> Result<Outcome> {
+fn experiment(name: &str, clock: &FakeClock) -> Result<Outcome> {
     let store = process::scratch()?;
     let run = |run_ms: u64, set_back: u64| -> Result<(Vec<u64>, Duration)> {
         let mut command = process::child(SECTION.name, &[name, &run_ms.to_string()])?;
         if set_back > 0 {
+            // The clock never moves, and reading its file for each call would slow the peers.
             command
-                .env("LD_PRELOAD", libfaketime)
-                .env("FAKETIME_DONT_FAKE_MONOTONIC", "1")
-                .env("FAKETIME", format!("-{set_back}"));
+                .envs(clock.environment())
+                .env_remove("FAKETIME_NO_CACHE");
         }
         let output = command.current_dir(&store).spawn()?.wait_with_output()?;
         ensure!(output.status.success(), "a run ended: {}", output.status);
@@ -135,13 +134,4 @@ fn source(name: &str) -> Result<peers::Source> {
 
 fn unix_seconds() -> Result<u64> {
     Ok(SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs())
-}
-
-fn libfaketime() -> Result<PathBuf> {
-    let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
-    [&multiarch, "/usr/lib64", "/usr/lib", "/usr/local/lib"]
-        .iter()
-        .map(|directory| Path::new(directory).join("faketime/libfaketimeMT.so.1"))
-        .find(|path| path.is_file())
-        .context("libfaketime is missing; install the package of that name")
 }

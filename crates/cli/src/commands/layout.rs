@@ -102,7 +102,7 @@ impl<'a> Choice<'a> {
 #[derive(Serialize)]
 struct Facts<'a> {
     layout: &'a str,
-    fields: String,
+    spec: String,
     bits: u32,
     tick: String,
     epoch: String,
@@ -135,7 +135,7 @@ impl<'a> Facts<'a> {
         let years = (layout.last_tick() as f64 + 1.0) * layout.tick().as_secs_f64() * 1e3 / YEAR_MS;
         Ok(Self {
             layout: layout.name(),
-            fields: layout.spec(),
+            spec: layout.spec(),
             bits: layout.bits(),
             tick: format_duration(layout.tick()),
             epoch: format_time(epoch),

@@ -69,7 +69,7 @@ fn write_pool(pool: &PoolReport, out: &mut Output) -> io::Result<()> {
     if let Some(floor) = &pool.floor {
         out.row("Floor", floor)?;
     }
-    let (free, all) = (pool.free_nodes, pool.nodes);
+    let (free, all) = (pool.free_node_ids, pool.node_ids);
     out.row("Node IDs", format_args!("{free} of {all} free"))
 }
 

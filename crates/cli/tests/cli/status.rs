@@ -20,7 +20,7 @@ fn it_does_not_create_the_store() {
     let sandbox = Sandbox::with_settings("store = 'ids'\n[generators.orders]");
     let status = sandbox.run(&["status", "--json"]).json();
     assert_eq!(status["store"]["id"], json!(null));
-    assert_eq!(status["generators"][0]["free_nodes"], 1024);
+    assert_eq!(status["generators"][0]["free_node_ids"], 1024);
     assert!(!sandbox.path("ids").exists());
 }
 
@@ -37,7 +37,7 @@ fn it_shows_the_holders_of_a_generator_that_only_the_store_knows() {
     assert_eq!(status["store"]["durability"], "durable");
     let events = &status["generators"][0];
     assert_eq!(events["layout"], "vesta-min-granularity");
-    assert_eq!(events["free_nodes"], 1023);
+    assert_eq!(events["free_node_ids"], 1023);
     assert_eq!(events["holders"][0]["node"], 9);
     assert_eq!(events["holders"][0]["pid"], std::process::id());
     assert!(sandbox.run(&["status"]).ok().contains("node 9: events on "));

@@ -69,7 +69,7 @@ impl LeafTag {
     }
 
     /// The next ID. It waits for the database, at most 6 seconds, only if no block is left.
-    pub async fn next_id(&self) -> Result<Id> {
+    pub async fn next_async(&self) -> Result<Id> {
         let waiting = async {
             loop {
                 let fetched = self.0.fetched.notified();

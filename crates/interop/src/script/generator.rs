@@ -20,7 +20,10 @@ const PATIENCE: Duration = Duration::from_secs(1);
 ///
 /// IDs are unique within the tag. Those of one server and shard rise.
 #[derive(Clone)]
-pub struct RedisScript(Arc<Shared>);
+pub struct RedisScript {
+    shared: Arc<Shared>,
+    shard: u64,
+}
 
 struct Shared {
     tag: String,
@@ -37,63 +40,71 @@ impl RedisScript {
     }
 
     pub(super) fn new(tag: String, servers: Vec<Server>, timeout: Duration) -> Result<Self> {
-        Ok(Self(Arc::new(Shared {
+        let shared = Arc::new(Shared {
             // Processes that each want one ID must not all start with the same server.
             turn: AtomicUsize::new(std::process::id() as usize),
             layout: Layout::preset("redis")?,
             tag,
             servers,
             timeout,
-        })))
+        });
+        Ok(Self { shared, shard: 0 })
     }
 
-    /// A new ID in the shard of `key`, by [`Layout::shard_of_key`]; without a key, in shard 0.
-    pub fn next_id(&self, key: Option<&str>) -> Result<Id> {
-        block_on(self.next_async(key))
+    /// The same generator, issuing in the shard of `key`, by [`Layout::shard_of_key`].
+    pub fn with_key(&self, key: &str) -> Result<Self> {
+        if key.is_empty() {
+            return Err(Error::invalid(
+                "the key is empty; give what chooses the shard",
+            ));
+        }
+        Ok(Self {
+            shared: Arc::clone(&self.shared),
+            // Reduced here, since Lua would round a key above 2^53.
+            shard: self.shared.layout.shard_of_key(key, false).unwrap_or(0),
+        })
+    }
+
+    /// A new ID, in shard 0 unless [`with_key`](Self::with_key) chose another.
+    pub fn next_id(&self) -> Result<Id> {
+        block_on(self.next_async())
     }
 
     /// [`next_id`](Self::next_id), on any executor and without blocking it.
-    pub async fn next_async(&self, key: Option<&str>) -> Result<Id> {
+    pub async fn next_async(&self) -> Result<Id> {
         let mut id = Id::default();
-        self.fill_async(key, slice::from_mut(&mut id)).await?;
+        self.fill_async(slice::from_mut(&mut id)).await?;
         Ok(id)
     }
 
     /// Overwrites `ids`, with a round trip for each millisecond's worth. After an error,
     /// [`filled`](Error::filled) says how many were written.
-    pub fn fill(&self, key: Option<&str>, ids: &mut [Id]) -> Result<()> {
-        block_on(self.fill_async(key, ids))
+    pub fn fill(&self, ids: &mut [Id]) -> Result<()> {
+        block_on(self.fill_async(ids))
     }
 
     /// [`fill`](Self::fill), on any executor and without blocking it.
-    pub async fn fill_async(&self, key: Option<&str>, ids: &mut [Id]) -> Result<()> {
-        if key == Some("") {
-            return Err(Error::invalid(
-                "the key is empty; give what chooses the shard",
-            ));
-        }
-        // Reduced here, since Lua would round a key above 2^53.
-        let shard = key.and_then(|key| self.0.layout.shard_of_key(key, false));
+    pub async fn fill_async(&self, ids: &mut [Id]) -> Result<()> {
         let mut filled = 0;
         while filled < ids.len() {
-            let drawn = self.draw(shard.unwrap_or(0), &mut ids[filled..]).await;
+            let drawn = self.draw(&mut ids[filled..]).await;
             filled += drawn.map_err(|error| error.with_filled(filled))?;
         }
         Ok(())
     }
 
     /// Waits while the servers that answer have run as far ahead as they may.
-    async fn draw(&self, shard: u64, ids: &mut [Id]) -> Result<usize> {
-        let deadline = Instant::now() + self.0.timeout;
+    async fn draw(&self, ids: &mut [Id]) -> Result<usize> {
+        let deadline = Instant::now() + self.shared.timeout;
         let mut full = None;
         loop {
-            let error = match self.go_round(shard, ids, deadline).await {
+            let error = match self.go_round(ids, deadline).await {
                 Ok(drawn) => return Ok(drawn),
                 Err(error) => error,
             };
             if error.kind() != ErrorKind::ClockBehind {
                 // The last try may have had too little time, which is not the cause.
-                let was_cut_short = Instant::now() + self.0.timeout / 10 >= deadline;
+                let was_cut_short = Instant::now() + self.shared.timeout / 10 >= deadline;
                 return Err(full.filter(|_| was_cut_short).unwrap_or(error));
             }
             let wait = error.retry_after().unwrap_or_default();
@@ -105,9 +116,9 @@ impl RedisScript {
         }
     }
 
-    async fn go_round(&self, shard: u64, ids: &mut [Id], deadline: Instant) -> Result<usize> {
-        let Shared { tag, servers, .. } = &*self.0;
-        let first = self.0.turn.fetch_add(1, Relaxed) % servers.len();
+    async fn go_round(&self, ids: &mut [Id], deadline: Instant) -> Result<usize> {
+        let Shared { tag, servers, .. } = &*self.shared;
+        let first = self.shared.turn.fetch_add(1, Relaxed) % servers.len();
         let mut queue: Vec<_> = (servers[first..].iter().chain(&servers[..first]))
             .map(|server| (server, false))
             .rev()
@@ -127,7 +138,7 @@ impl RedisScript {
                 0 => deadline,
                 others => now + (deadline.duration_since(now) / (others + 1)).min(PATIENCE),
             };
-            match server.draw(tag, shard, ids, until).await {
+            match server.draw(tag, self.shard, ids, until).await {
                 Ok(drawn) => return Ok(drawn),
                 Err(error) if error.kind() == ErrorKind::ClockBehind => full = Some(error),
                 // Settings that are wrong for one server may be wrong for the others.
@@ -151,8 +162,8 @@ impl RedisScript {
 
     /// [`status`](Self::status), on any executor and without blocking it.
     pub async fn status_async(&self) -> Vec<ServerStatus> {
-        let Shared { tag, servers, .. } = &*self.0;
-        let each = self.0.timeout / servers.len() as u32;
+        let Shared { tag, servers, .. } = &*self.shared;
+        let each = self.shared.timeout / servers.len() as u32;
         let mut found = Vec::new();
         for server in servers {
             found.push(server.status(tag, Instant::now() + each).await);
@@ -175,7 +186,7 @@ fn all_failed(mut failures: Vec<Error>) -> Error {
 impl fmt::Debug for RedisScript {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("RedisScript")
-            .field("tag", &self.0.tag)
+            .field("tag", &self.shared.tag)
             .finish_non_exhaustive()
     }
 }

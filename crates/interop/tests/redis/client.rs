@@ -20,7 +20,7 @@ fn on(servers: &[Redis]) -> RedisScript {
 }
 
 fn offsets_used(ids: &RedisScript) -> Vec<u64> {
-    let offsets = (0..9).map(|_| ids.next_id(None).unwrap().as_u64() % 1024 % 3);
+    let offsets = (0..9).map(|_| ids.next_id().unwrap().as_u64() % 1024 % 3);
     Vec::from_iter(BTreeSet::from_iter(offsets))
 }
 
@@ -39,7 +39,7 @@ fn it_goes_round_the_servers_and_past_dead_and_silent_ones() {
     assert_eq!(offsets_used(&ids), [0]);
 
     servers.iter_mut().for_each(|server| server.daemon.kill());
-    let error = ids.next_id(None).unwrap_err();
+    let error = ids.next_id().unwrap_err();
     assert_eq!(error.kind(), ErrorKind::StoreUnavailable);
     assert!(error.retry_after().is_some());
     assert!(servers.iter().all(|it| error.message().contains(&it.url())));
@@ -51,10 +51,10 @@ fn it_goes_round_the_servers_and_past_dead_and_silent_ones() {
 #[ignore = "needs Redis; run scripts/test"]
 fn batches_are_unique_and_in_the_exact_shard_of_their_key() {
     let servers = [(); 2].map(|()| Redis::start(&[]));
-    let (ids, key) = (on(&servers), Some("9007199254740997"));
+    let ids = on(&servers).with_key("9007199254740997").unwrap();
     let mut batches = [(); 2].map(|()| vec![Id::default(); 5000]);
     let [first, second] = &mut batches;
-    let (a, b) = block_on(zip(ids.fill_async(key, first), ids.fill_async(key, second)));
+    let (a, b) = block_on(zip(ids.fill_async(first), ids.fill_async(second)));
     a.and(b).unwrap();
     let all = batches.concat();
     assert_eq!(repeats(&all), 0);
@@ -67,13 +67,13 @@ fn at_the_bound_it_waits_for_the_clock_and_then_gives_up() {
     let server = Faked::start(NEW_YEAR);
     let builder = RedisScript::builder("t", 512).server(server.redis.url(), 0);
     let patient = builder.clone().open().unwrap();
-    patient.fill(None, &mut [Id::default(); 1001]).unwrap();
+    patient.fill(&mut [Id::default(); 1001]).unwrap();
 
     let hasty = builder.timeout(Duration::from_secs(1)).open().unwrap();
-    let error = hasty.next_id(None).unwrap_err();
+    let error = hasty.next_id().unwrap_err();
     assert_eq!(error.kind(), ErrorKind::ClockBehind, "{error}");
 
-    let waiting = std::thread::spawn(move || patient.next_id(None));
+    let waiting = std::thread::spawn(move || patient.next_id());
     server.clock.set("2030-01-01 00:00:01");
     waiting.join().unwrap().unwrap();
 }
@@ -82,10 +82,10 @@ fn at_the_bound_it_waits_for_the_clock_and_then_gives_up() {
 #[ignore = "needs Redis; run scripts/test"]
 fn a_server_that_has_another_offset_is_an_error() {
     let servers = [Redis::start(&[])];
-    on(&servers).next_id(None).unwrap();
+    on(&servers).next_id().unwrap();
     let wrong = RedisScript::builder("t", 3).server(servers[0].url(), 1);
     let wrong = wrong.open().unwrap();
-    let errors = [wrong.next_id(None).err(), wrong.status().remove(0).trouble];
+    let errors = [wrong.next_id().err(), wrong.status().remove(0).trouble];
     for error in errors.map(Option::unwrap) {
         assert_eq!(error.kind(), ErrorKind::DefinitionMismatch);
         assert!(error.message().contains("stride 3, offset 0"), "{error}");

@@ -18,7 +18,7 @@ pub struct Health {
     /// The node ID that it issues from.
     pub node: Option<u64>,
     /// How many numbers a counter or serial has reserved and not used.
-    pub reserved: Option<u64>,
+    pub reserved_ids: Option<u64>,
     /// How long it can go on without the store; for a counter or serial, at its recent rate.
     pub reserved_for: Option<Duration>,
     /// How long until it has no IDs left; for a serial, in this period.

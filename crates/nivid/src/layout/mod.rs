@@ -77,6 +77,7 @@ impl Layout {
 
     /// A layout as settings and flags give it: a preset, whose epoch and tick may be replaced, or a
     /// list of fields, which needs an epoch and has a tick of 1 ms unless told otherwise.
+    #[doc(hidden)]
     pub fn from_parts(
         preset_or_fields: &str,
         epoch_unix_ms: Option<i64>,

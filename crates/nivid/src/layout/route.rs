@@ -48,8 +48,8 @@ impl Shards {
 
     /// Deals the shards round the databases instead, so that neighbours are in different ones.
     #[must_use]
-    pub fn interleaved(mut self) -> Self {
-        self.interleaved = true;
+    pub fn interleave(mut self, interleave: bool) -> Self {
+        self.interleaved = interleave;
         self
     }
 

@@ -1,9 +1,11 @@
-//! For testing a store of your own, and for running generators on a simulated machine.
+//! For testing a store of your own.
 
 mod conformance;
 mod manual;
 
 pub use conformance::check_store;
+#[doc(hidden)]
 pub use manual::ManualDriver;
 
+#[doc(hidden)]
 pub use crate::host::Host;

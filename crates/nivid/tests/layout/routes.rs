@@ -56,7 +56,7 @@ proptest! {
     #[test]
     fn each_shard_has_a_table_of_its_own(databases in 1..9u64, tables in 1..9u64, deal: bool) {
         let shards = Shards::grid(databases, tables).unwrap();
-        let router = Router::modulo(if deal { shards.interleaved() } else { shards });
+        let router = Router::modulo(shards.interleave(deal));
         let places = (0..shards.count()).map(|id| router.route(Id::new(id)));
         let places: HashSet<_> = places.map(|place| (place.database, place.table)).collect();
         prop_assert_eq!(places.len() as u64, databases * tables);
@@ -78,7 +78,7 @@ proptest! {
         let layout = Layout::custom(&fields, 1_577_836_800_000, Duration::from_millis(1)).unwrap();
         let builder = Snowflake::builder("orders").layout(layout).hash_keys(hash_keys);
         let shards = Shards::grid(1 << database_bits, 1 << table_bits).unwrap();
-        let router = builder.router(if deal { shards.interleaved() } else { shards }).unwrap();
+        let router = builder.router(shards.interleave(deal)).unwrap();
         let orders = builder.open(MemoryStore::new()).unwrap();
         for key in keys {
             let (keyed, mut ids) = (orders.with_key(&key).unwrap(), [Id::default(); 4]);

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use nivid::{ObjectId, Part, StandardId, StandardKind, Ulid, Uuid};
+use nivid::{FieldValue, ObjectId, StandardId, StandardKind, Ulid, Uuid};
 use proptest::prelude::*;
 
 const TIMED: [StandardKind; 3] = [
@@ -69,7 +69,10 @@ fn published_ids_give_their_published_times() {
 #[test]
 fn a_version_2_uuid_shows_its_local_id_and_a_rough_time() {
     let id = read("000003e8-9414-21ec-b300-9f6bdeced846");
-    assert!(id.fields().contains(&("local_id", Part::Number(1000))));
+    assert!(
+        id.fields()
+            .contains(&("local_id", FieldValue::Number(1000)))
+    );
     assert!((0..430_000).contains(&(1645557742000 - id.unix_ms().unwrap())));
 }
 
@@ -77,7 +80,10 @@ fn a_version_2_uuid_shows_its_local_id_and_a_rough_time() {
 fn another_variant_has_no_version_and_no_time() {
     let id = read("c232ab00-9414-11ec-c3c8-9f6bdeced846");
     assert_eq!(id.unix_ms(), None);
-    assert_eq!(id.fields(), [("variant", Part::Text("microsoft".into()))]);
+    assert_eq!(
+        id.fields(),
+        [("variant", FieldValue::Text("microsoft".into()))]
+    );
 }
 
 #[test]

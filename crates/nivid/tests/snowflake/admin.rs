@@ -28,7 +28,7 @@ fn looking_at_an_empty_store_writes_nothing() {
     let (world, admin) = world_and_admin();
     let pool = admin.status().unwrap();
     assert_eq!(
-        (pool.nodes, pool.free_nodes, pool.findings.len()),
+        (pool.node_ids, pool.free_node_ids, pool.findings.len()),
         (1024, 1024, 0)
     );
     assert_eq!(
@@ -50,7 +50,7 @@ fn status_lists_live_holders_and_definitions() {
         .map(|one| (one.node, &*one.host, one.pid))
         .collect();
     assert_eq!(holders, [(Some(7), "alpha", PID)]);
-    assert_eq!((pool.free_nodes, pool.findings.len()), (1023, 0));
+    assert_eq!((pool.free_node_ids, pool.findings.len()), (1023, 0));
     let store = inspect(world.store.clone(), TIMEOUT).unwrap();
     assert_eq!(store.store_id, run.ids.health().store_id);
     assert_eq!(store.definitions["orders"]["kind"], "snowflake");

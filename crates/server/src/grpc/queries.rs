@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::slice;
 
-use nivid::Part;
+use nivid::FieldValue;
 use nivid_proto as proto;
 use nivid_service::Status;
 use nivid_service::query::{Decode, Decoding, LayoutChoice, Make, Range, Reading, Scope};
@@ -146,7 +146,7 @@ fn assignments(fields: &BTreeMap<String, u64>) -> Vec<String> {
 
 fn reading(reading: &Reading) -> proto::Reading {
     let numbers = reading.fields.iter().filter_map(|(name, part)| match part {
-        Part::Number(value) => Some((name.to_owned(), value)),
+        FieldValue::Number(value) => Some((name.to_owned(), value)),
         _ => None,
     });
     proto::Reading {

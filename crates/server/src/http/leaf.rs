@@ -53,7 +53,10 @@ async fn next_of(hub: &Hub, caller: &Caller<'_>, key: &str) -> Result<Id, Fault>
         if caller.catalog.generators.contains_key(&*key) {
             return Err(counted(tags::ambiguous(&key).into()));
         }
-        return tag.next_id().await.map_err(|error| counted(error.into()));
+        return tag
+            .next_async()
+            .await
+            .map_err(|error| counted(error.into()));
     }
     let served = caller.generator(&key)?;
     match served.settings.kind() {

@@ -53,7 +53,7 @@ const OF_HEALTH: &[(&str, &str, Reading)] = &[
     (
         "reserved_ids",
         "Numbers reserved and not yet used.",
-        |health| Some(health.reserved? as f64),
+        |health| Some(health.reserved_ids? as f64),
     ),
     (
         "reservation_seconds",

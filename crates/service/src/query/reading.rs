@@ -2,7 +2,7 @@
 
 use nivid::layout::Decoded;
 use nivid::time::format_time;
-use nivid::{DecodedSerial, Part, StandardId};
+use nivid::{DecodedSerial, FieldValue, StandardId};
 use serde::{Serialize, Serializer};
 
 /// One ID's time and fields.
@@ -50,7 +50,10 @@ impl Reading {
 
     pub(super) fn serial(serial: &DecodedSerial, generator: &str) -> Self {
         // As text, since it may be too long for JavaScript.
-        let fields = Source::Parts(vec![("number", Part::Text(serial.number().to_string()))]);
+        let fields = Source::Parts(vec![(
+            "number",
+            FieldValue::Text(serial.number().to_string()),
+        )]);
         let (id, layout) = (serial.text().to_owned(), "serial".to_owned());
         Self {
             date: serial.date().map(str::to_owned),
@@ -87,18 +90,18 @@ pub struct Fields(Source);
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Source {
     Bits(Decoded),
-    Parts(Vec<(&'static str, Part)>),
+    Parts(Vec<(&'static str, FieldValue)>),
 }
 
 impl Fields {
     /// Each name and value. Those of a bit layout are all numbers.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, Part)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, FieldValue)> {
         let (bits, parts) = match &self.0 {
             Source::Bits(decoded) => (Some(decoded), &[][..]),
             Source::Parts(parts) => (None, &parts[..]),
         };
         let bits = bits.into_iter().flat_map(Decoded::fields);
-        bits.map(|(name, value)| (name, Part::Number(value)))
+        bits.map(|(name, value)| (name, FieldValue::Number(value)))
             .chain(parts.iter().map(|(name, part)| (*name, part.clone())))
     }
 }

@@ -83,7 +83,7 @@ impl Route {
         let shards = shards.map_err(|error| error.context("--shards"))?;
         match (self.interleave, shards.tables()) {
             (false, _) => Ok(shards),
-            (true, Some(_)) => Ok(shards.interleaved()),
+            (true, Some(_)) => Ok(shards.interleave(true)),
             (true, None) => Err(Error::invalid(format!(
                 "--interleave needs databases and tables; write --shards as in 4x16, not {shards}"
             ))),

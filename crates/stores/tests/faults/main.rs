@@ -1,6 +1,6 @@
 //! Fleets of real processes on each real server, under faults.
 
-#![cfg(all(unix, feature = "remote"))]
+#![cfg(all(unix, feature = "_remote"))]
 
 #[cfg(feature = "postgres")]
 mod crowd;

@@ -120,7 +120,7 @@ impl Tally {
         Health {
             can_issue: stock.remaining() > 0 || fetches_on_demand,
             trouble,
-            reserved: Some(stock.remaining()),
+            reserved_ids: Some(stock.remaining()),
             reserved_for: time_for(stock.remaining()),
             exhausted_in: time_for(self.count.positions.end.saturating_sub(stock.next())),
             issued: stock.issued(),

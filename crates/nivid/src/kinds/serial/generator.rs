@@ -81,6 +81,7 @@ impl Serial {
 
     /// [`fill_async`](Self::fill_async), which also overwrites `unix_seconds` with the time that
     /// each written serial was dated from. See [`Template::format_date`].
+    #[doc(hidden)]
     pub async fn fill_dated_async(
         &self,
         serials: &mut [String],

@@ -113,6 +113,7 @@ impl Template {
 
     /// Fills the `{date:…}` pieces of `pattern` as a serial of that second shows them, to name
     /// what belongs with it. The pattern has no number, and a date only if the template has one.
+    #[doc(hidden)]
     pub fn format_date(&self, pattern: &str, unix_seconds: i64) -> Result<String> {
         let refuse = |why: &str| Error::invalid(format!("{} {why}", quoted(pattern)));
         let time = self.local_time(unix_seconds)?;

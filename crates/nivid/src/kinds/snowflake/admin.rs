@@ -24,9 +24,9 @@ pub struct PoolStatus {
     /// Who holds a node ID, under any generator name that shares the pool and the constants.
     pub holders: Vec<Holder>,
     /// How many node IDs the generator may choose from.
-    pub nodes: u64,
+    pub node_ids: u64,
     /// How many of those could be claimed now.
-    pub free_nodes: u64,
+    pub free_node_ids: u64,
     /// The time that `raise` keeps new IDs at or above.
     pub floor_unix_ms: Option<i64>,
     /// When the layout runs out.
@@ -81,13 +81,13 @@ impl SnowflakeAdmin {
         let mut findings: Vec<String> = problems.iter().map(Error::to_string).collect();
         findings.extend(plan.ending_soon(now_us));
 
-        let nodes = plan.nodes.end() - plan.nodes.start() + 1;
-        let (mut holders, mut free_nodes) = (Vec::new(), nodes);
+        let node_ids = plan.nodes.end() - plan.nodes.start() + 1;
+        let (mut holders, mut free_node_ids) = (Vec::new(), node_ids);
         for (&node, Stored { record, .. }) in &records {
             if is_free(plan, record, now_tick) {
                 continue;
             }
-            free_nodes -= u64::from(plan.nodes.contains(&node));
+            free_node_ids -= u64::from(plan.nodes.contains(&node));
             let ends_us = plan.passes_us(record.ceiling);
             if !record.given_back {
                 holders.push(Holder::new(record, Some(node), Some(to_millis(ends_us))));
@@ -101,13 +101,13 @@ impl SnowflakeAdmin {
                 ));
             }
         }
-        if free_nodes == 0 && nodes > 1 && !plan.pinned {
+        if free_node_ids == 0 && node_ids > 1 && !plan.pinned {
             findings.push("no node ID is free; stop a process, or allow more node IDs".to_owned());
         }
         Ok(PoolStatus {
             holders,
-            nodes,
-            free_nodes,
+            node_ids,
+            free_node_ids,
             floor_unix_ms: (floor > 0).then(|| to_millis(plan.passes_us(floor))),
             end_unix_ms: plan.layout.end_unix_ms(),
             findings,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_lite::future::block_on;
 
-use super::keeper::{give_back, log_span};
+use super::holding::{give_back, log_span};
 use super::plan::Plan;
 use super::sequencer::{Sequencer, Stall};
 use crate::clock::{micros, show, show_span};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::clock_check::ClockCheck;
+use super::holding::{give_back, log_span};
 use super::issuer::TickIssuer;
 use super::pinned::{Watch, wait_or_refuse};
 use super::plan::Plan;
@@ -409,30 +410,4 @@ fn sound_alarm(issuer: &TickIssuer, ledger: &Ledger, node: u64, claim: &Claim) -
         stock.abandon();
     }
     !overlaps
-}
-
-pub(super) async fn give_back(
-    plan: &Plan,
-    ledger: &Ledger,
-    node: u64,
-    claim: &mut Claim,
-    used_to: u64,
-    now_us: i64,
-) -> Result<()> {
-    if claim.give_back(ledger, used_to, now_us).await? {
-        log_span(plan, "gave back", node, claim.record());
-    }
-    Ok(())
-}
-
-pub(super) fn log_span(plan: &Plan, action: &str, node: u64, record: &Reservation) {
-    tracing::info!(
-        generator = plan.name(),
-        node,
-        host = record.host,
-        pid = record.pid,
-        from = show(plan.shape.time_of(plan.shape.tick_of(record.start))),
-        to = show(plan.passes_us(record.ceiling)),
-        "{action} a node ID"
-    );
 }

@@ -33,7 +33,7 @@ pub enum StandardId {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(untagged))]
 #[non_exhaustive]
-pub enum Part {
+pub enum FieldValue {
     /// A number below 2^53.
     Number(u64),
     /// A name, or bytes in hex.
@@ -81,12 +81,12 @@ impl StandardId {
     }
 
     /// What it holds besides the time, by name, for showing.
-    pub fn fields(self) -> Vec<(&'static str, Part)> {
+    pub fn fields(self) -> Vec<(&'static str, FieldValue)> {
         match self {
             Self::Uuid(id) => uuids::parts(id),
             Self::Ulid(id) => {
                 let random = Uuid::from(id).as_u128() << 48 >> 48;
-                vec![("random", Part::Text(format!("{random:020x}")))]
+                vec![("random", FieldValue::Text(format!("{random:020x}")))]
             }
             Self::ObjectId(id) => id.parts(),
         }
@@ -119,7 +119,7 @@ impl fmt::Display for StandardId {
     }
 }
 
-impl fmt::Display for Part {
+impl fmt::Display for FieldValue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Number(number) => number.fmt(f),

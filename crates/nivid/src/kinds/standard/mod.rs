@@ -12,7 +12,7 @@ mod text;
 mod ulid;
 mod uuids;
 
-pub use id::{Part, StandardId};
+pub use id::{FieldValue, StandardId};
 pub use kind::StandardKind;
 pub use object_id::ObjectId;
 pub use object_ids::object_id;

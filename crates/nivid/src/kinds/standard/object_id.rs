@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::id::Part;
+use super::id::FieldValue;
 use super::text;
 use crate::{Error, Result};
 
@@ -42,12 +42,12 @@ impl ObjectId {
         (self.bits() >> 64) as i64 * 1000
     }
 
-    pub(super) fn parts(self) -> Vec<(&'static str, Part)> {
+    pub(super) fn parts(self) -> Vec<(&'static str, FieldValue)> {
         let rest = self.bits() as u64;
         let random = format!("{:010x}", rest >> COUNTER_BITS);
         vec![
-            ("random", Part::Text(random)),
-            ("counter", Part::Number(rest % (1 << COUNTER_BITS))),
+            ("random", FieldValue::Text(random)),
+            ("counter", FieldValue::Number(rest % (1 << COUNTER_BITS))),
         ]
     }
 

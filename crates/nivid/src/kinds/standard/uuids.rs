@@ -2,7 +2,7 @@
 
 use uuid::{Uuid, Variant};
 
-use super::id::Part;
+use super::id::FieldValue;
 use super::random;
 use super::rising::{self, COUNTER_BITS};
 use crate::Result;
@@ -82,7 +82,7 @@ pub(super) fn unix_ms(id: Uuid) -> Option<i64> {
     Some((hundreds_of_ns / 10_000).cast_signed() - GREGORIAN_TO_UNIX_MS)
 }
 
-pub(super) fn parts(id: Uuid) -> Vec<(&'static str, Part)> {
+pub(super) fn parts(id: Uuid) -> Vec<(&'static str, FieldValue)> {
     let (high, low) = id.as_u64_pair();
     let Some(version) = version(id) else {
         let variant = match id.get_variant() {
@@ -92,16 +92,22 @@ pub(super) fn parts(id: Uuid) -> Vec<(&'static str, Part)> {
             Variant::Microsoft => "microsoft",
             _ => "reserved",
         };
-        return vec![("variant", Part::Text(variant.to_owned()))];
+        return vec![("variant", FieldValue::Text(variant.to_owned()))];
     };
-    let mut parts = vec![("version", Part::Number(version as u64))];
-    let node = ("node", Part::Text(format!("{:012x}", low << 16 >> 16)));
+    let mut parts = vec![("version", FieldValue::Number(version as u64))];
+    let node = (
+        "node",
+        FieldValue::Text(format!("{:012x}", low << 16 >> 16)),
+    );
     match version {
-        1 | 6 => parts.extend([("clock_sequence", Part::Number(low >> 48 & 0x3fff)), node]),
+        1 | 6 => parts.extend([
+            ("clock_sequence", FieldValue::Number(low >> 48 & 0x3fff)),
+            node,
+        ]),
         2 => parts.extend([
-            ("domain", Part::Number(low >> 48 & 0xff)),
-            ("local_id", Part::Number(high >> 32)),
-            ("clock_sequence", Part::Number(low >> 56 & 0x3f)),
+            ("domain", FieldValue::Number(low >> 48 & 0xff)),
+            ("local_id", FieldValue::Number(high >> 32)),
+            ("clock_sequence", FieldValue::Number(low >> 56 & 0x3f)),
             node,
         ]),
         _ => {}

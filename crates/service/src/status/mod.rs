@@ -1,149 +1,24 @@
-//! What a store and its generators look like now.
+//! Reads what a store and its generators look like now.
 
-use std::fmt;
+mod report;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use nivid::admin::{self, CountStatus, Holder, StoreStatus};
+use nivid::admin::{self, CountStatus, StoreStatus};
 use nivid::store::Durability;
 use nivid::time::format_time;
-use nivid::{ErrorKind, Id, MemoryStore, Result, Store, Template};
-use serde::Serialize;
+use nivid::{ErrorKind, MemoryStore, Result, Store};
+
+pub use report::{
+    CountReport, GeneratorReport, Headroom, HolderReport, PoolReport, ScriptReport, ServerReport,
+    Status, StoreReport,
+};
 
 use crate::query::Scope;
 use crate::{GeneratorSettings, Kind, RedisScriptSettings, Settings};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
-
-/// A store, its generators, and what needs attention. It serializes as `nivid status --json`.
-///
-/// Its text comes from the store: escape it before showing it.
-#[derive(Debug, Serialize)]
-pub struct Status {
-    /// The store itself.
-    pub store: StoreReport,
-    /// The generators in the settings, then any others that the store knows.
-    pub generators: Vec<GeneratorReport>,
-    /// What needs attention, each with its remedy.
-    pub findings: Vec<String>,
-}
-
-/// A store.
-#[derive(Debug, Serialize)]
-pub struct StoreReport {
-    /// Where it is, without secrets.
-    pub location: String,
-    /// Its random ID; `None` until a generator has used it.
-    pub id: Option<String>,
-    /// `durable`, `volatile` or `unknown`.
-    pub durability: &'static str,
-    /// How the durability is known.
-    pub durability_reason: String,
-    /// How far this host's clock is ahead of the store's, if the store has one.
-    pub skew_ms: Option<i64>,
-}
-
-/// A generator's holders and headroom.
-#[derive(Debug, Serialize)]
-pub struct GeneratorReport {
-    /// The generator's name.
-    pub name: String,
-    /// Its kind, as the settings spell it.
-    pub kind: &'static str,
-    /// How much it has left; `None` for a UUID, ULID or ObjectId.
-    #[serde(flatten)]
-    pub headroom: Option<Headroom>,
-    /// Who holds a node ID of its pool, or its latest block.
-    pub holders: Vec<HolderReport>,
-}
-
-/// How much a generator has left.
-#[derive(Debug, Serialize)]
-#[serde(untagged)]
-pub enum Headroom {
-    /// Of a Snowflake.
-    Pool(PoolReport),
-    /// Of a counter, or of a serial's present period.
-    Count(CountReport),
-    /// Of IDs made inside Redis.
-    Script(ScriptReport),
-}
-
-/// A Snowflake's node IDs and time.
-#[derive(Debug, Serialize)]
-pub struct PoolReport {
-    /// A preset's name, or the fields.
-    pub layout: String,
-    /// How many node IDs it may choose from.
-    pub nodes: u64,
-    /// How many of those could be claimed now.
-    pub free_nodes: u64,
-    /// The time that `raise` keeps new IDs at or above.
-    pub floor: Option<String>,
-    /// When the layout runs out.
-    pub end: String,
-}
-
-/// A counter's or a serial's numbers.
-#[derive(Debug, Serialize)]
-pub struct CountReport {
-    /// A serial's template.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub template: Option<String>,
-    /// The zone of a serial's date.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub zone: Option<String>,
-    /// A serial's present period.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub period: Option<String>,
-    /// The first number of the next block, unless there is none or the numbers are random.
-    pub next: Option<Id>,
-    /// How many numbers no process has reserved.
-    pub remaining: u64,
-    /// How many numbers there are in all.
-    pub capacity: u64,
-}
-
-/// The servers that make a tag's IDs inside Redis.
-#[derive(Debug, Serialize)]
-pub struct ScriptReport {
-    /// What the IDs are unique within.
-    pub tag: String,
-    /// How many servers can share the sequence.
-    pub stride: u64,
-    /// When the layout runs out.
-    pub end: String,
-    /// The servers in the settings.
-    pub servers: Vec<ServerReport>,
-}
-
-/// A Redis server that runs the script.
-#[derive(Debug, Serialize)]
-pub struct ServerReport {
-    /// Where it is, without secrets.
-    pub location: String,
-    /// Its offset in the settings.
-    pub offset: u64,
-    /// Whether it answered, and has stored no other stride or offset.
-    pub usable: bool,
-    /// How far this host's clock is ahead of the server's, if it answered.
-    pub skew_ms: Option<i64>,
-}
-
-/// A process with a reservation.
-#[derive(Debug, Serialize)]
-pub struct HolderReport {
-    /// The name that it opened.
-    pub generator: String,
-    /// Its node ID.
-    pub node: Option<u64>,
-    /// Its host's name.
-    pub host: String,
-    /// Its process ID.
-    pub pid: u32,
-    /// When its reservation ends unless it is renewed.
-    pub until: Option<String>,
-}
 
 impl Status {
     /// Reads the store that `settings` name. It neither creates it nor writes to it.
@@ -249,8 +124,8 @@ fn report(
             let pool = snowflake.builder().admin(store)?.status()?;
             let headroom = Headroom::Pool(PoolReport {
                 layout: snowflake.layout().name().to_owned(),
-                nodes: pool.nodes,
-                free_nodes: pool.free_nodes,
+                node_ids: pool.node_ids,
+                free_node_ids: pool.free_node_ids,
                 floor: pool.floor_unix_ms.map(format_time),
                 end: format_time(pool.end_unix_ms),
             });
@@ -300,62 +175,5 @@ impl ScriptReport {
             servers,
         };
         Ok((report, findings))
-    }
-}
-
-impl CountReport {
-    fn new(count: &CountStatus, template: Option<&Template>) -> Self {
-        let has_next = count.remaining > 0 && !template.is_some_and(Template::is_random);
-        Self {
-            template: template.map(|template| template.text().to_owned()),
-            zone: template.and_then(Template::zone).map(str::to_owned),
-            period: count.period.clone(),
-            next: has_next.then(|| Id::new(count.next)),
-            remaining: count.remaining,
-            capacity: count.capacity,
-        }
-    }
-}
-
-impl From<&StoreStatus> for StoreReport {
-    fn from(found: &StoreStatus) -> Self {
-        let (durability, reason) = match &found.durability {
-            Durability::Durable(reason) => ("durable", reason.as_str()),
-            Durability::Volatile(reason) => ("volatile", reason.as_str()),
-            Durability::Unknown(reason) => ("unknown", reason.as_str()),
-            _ => ("unknown", "this version cannot tell"),
-        };
-        Self {
-            location: found.location.clone(),
-            id: found.store_id.clone(),
-            durability,
-            durability_reason: reason.to_owned(),
-            skew_ms: found.skew_ms,
-        }
-    }
-}
-
-impl From<Holder> for HolderReport {
-    fn from(holder: Holder) -> Self {
-        Self {
-            generator: holder.generator,
-            node: holder.node,
-            host: holder.host,
-            pid: holder.pid,
-            until: holder.until_unix_ms.map(format_time),
-        }
-    }
-}
-
-impl fmt::Display for HolderReport {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(node) = self.node {
-            write!(f, "node {node}: ")?;
-        }
-        write!(f, "{} on {}, pid {}", self.generator, self.host, self.pid)?;
-        match &self.until {
-            Some(until) => write!(f, ", until {until}"),
-            None => Ok(()),
-        }
     }
 }

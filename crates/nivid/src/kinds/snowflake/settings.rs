@@ -1,0 +1,158 @@
+//! Checks a Snowflake's settings, and derives from each what its plan keeps.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use super::SnowflakeBuilder;
+use super::shape::Shape;
+use crate::clock::micros;
+use crate::layout::{Field, Role};
+use crate::quote::quoted;
+use crate::reserve::{Identity, check_name};
+use crate::{Error, Layout, Result};
+
+pub(super) fn shape_of(layout: &Layout) -> Result<Shape> {
+    if !layout.can_issue() {
+        return Err(Error::invalid(format!(
+            "the layout {} is for decode, make and range only; issue from another, such as snowflake",
+            layout.name()
+        )));
+    }
+    for field in layout.fields() {
+        if matches!(field.role(), Role::Sequence | Role::Shard) && field.max_issued() < field.max()
+        {
+            return Err(Error::invalid(format!(
+                "the field {} of {} takes in bit 63, which would make IDs negative; narrow it by one bit",
+                field.name(),
+                layout.name()
+            )));
+        }
+    }
+    let sequence = layout.field_of(Role::Sequence);
+    Ok(Shape {
+        epoch_us: layout.epoch_unix_ms().saturating_mul(1000),
+        tick_us: micros(layout.tick()),
+        last_tick: layout.last_tick(),
+        time_shift: layout.time_field().shift(),
+        sequence_shift: sequence.map_or(0, Field::shift),
+        sequence_bits: sequence.map_or(0, Field::bits),
+    })
+}
+
+/// Layouts that agree on all of this could otherwise issue each other's IDs.
+pub(super) fn pool_of(shape: &Shape, name: Option<&str>) -> Result<String> {
+    let shared = format!(
+        "e{}_u{}_t{}_s{}.{}",
+        shape.epoch_us / 1000,
+        shape.tick_us,
+        shape.time_shift,
+        shape.sequence_shift,
+        shape.sequence_bits
+    );
+    match name {
+        Some(name) => check_name("pool", name).map(|()| format!("{shared}_{name}")),
+        None => Ok(shared),
+    }
+}
+
+pub(super) fn identity_of(settings: &SnowflakeBuilder) -> Identity {
+    let layout = &settings.layout;
+    // Numbers, so that no change in how times are shown can make a stored definition differ.
+    let mut compared = BTreeMap::from([
+        ("kind".to_owned(), "snowflake".to_owned()),
+        ("layout".to_owned(), layout.spec()),
+        ("epoch".to_owned(), layout.epoch_unix_ms().to_string()),
+        (
+            "tick".to_owned(),
+            format!("{}us", layout.tick().as_micros()),
+        ),
+    ]);
+    compared.extend(settings.pool.clone().map(|pool| ("pool".to_owned(), pool)));
+    Identity {
+        name: settings.name.clone(),
+        settings: compared,
+        store_id: settings.store_id.clone(),
+    }
+}
+
+pub(super) fn check_node(layout: &Layout, node: u64) -> Result<()> {
+    match layout.field_of(Role::Node) {
+        Some(field) if node > field.max_issued() => Err(Error::invalid(format!(
+            "node {node} does not fit the {} bits of {}; use 0 to {}",
+            field.bits(),
+            field.name(),
+            field.max_issued()
+        ))),
+        None if node > 0 => Err(Error::invalid(format!(
+            "the layout {} has no node field for node {node}; leave the node out",
+            layout.name()
+        ))),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn nodes_of(
+    settings: &SnowflakeBuilder,
+    host: Option<&str>,
+) -> Result<RangeInclusive<u64>> {
+    let chosen = match host {
+        None if settings.node.depends_on_host() => None,
+        _ => settings.node.resolve(host.unwrap_or_default())?,
+    };
+    let last = settings
+        .layout
+        .field_of(Role::Node)
+        .map_or(0, Field::max_issued);
+    let nodes = chosen.unwrap_or(0..=last);
+    let (low, high) = (*nodes.start(), *nodes.end());
+    if low > high {
+        return Err(Error::invalid(format!(
+            "the node range {low}-{high} is empty; write {high}-{low}"
+        )));
+    }
+    check_node(&settings.layout, high)?;
+    Ok(nodes)
+}
+
+pub(super) fn constant_bits(layout: &Layout, given: &[(String, u64)]) -> Result<u64> {
+    let constants = || {
+        layout
+            .fields()
+            .iter()
+            .filter(|field| field.role() == Role::Constant)
+    };
+    if let Some((name, _)) = given
+        .iter()
+        .find(|(name, _)| constants().all(|field| field.name() != name))
+    {
+        let names: Vec<_> = constants().map(Field::name).collect();
+        let remedy = match names.as_slice() {
+            [] => "it has none, so leave it out".to_owned(),
+            _ => format!("use {}", names.join(", ")),
+        };
+        return Err(Error::invalid(format!(
+            "{} is not a constant field of {}; {remedy}",
+            quoted(name),
+            layout.name()
+        )));
+    }
+    constants().try_fold(0, |bits, field| {
+        let name = field.name();
+        let value = given
+            .iter()
+            .find(|(given, _)| given == name)
+            .map(|(_, value)| *value);
+        match (value.or(field.fixed()).unwrap_or(0), field.fixed()) {
+            (value, Some(fixed)) if value != fixed => Err(Error::invalid(format!(
+                "{name} = {value} cannot be used, as it is always {fixed} in {}; leave it out",
+                layout.name()
+            ))),
+            (value, _) if value > field.max_issued() => Err(Error::invalid(format!(
+                "{name} = {value} does not fit its {} bits below bit 63; use 0 to {}",
+                field.bits(),
+                field.max_issued()
+            ))),
+            (value, _) => Ok(bits | (value << field.shift())),
+        }
+    })
+}
