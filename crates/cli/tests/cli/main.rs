@@ -3,6 +3,7 @@
 mod audit;
 mod backfill;
 mod counters;
+mod format_1;
 mod generate;
 mod layouts;
 #[cfg(unix)]

@@ -7,6 +7,8 @@ mod mysql;
 
 #[cfg(feature = "etcd")]
 mod etcd;
+#[cfg(feature = "default")]
+mod places;
 #[cfg(feature = "postgres")]
 mod postgres;
 #[cfg(any(feature = "etcd", feature = "zookeeper"))]
