@@ -135,7 +135,7 @@ fn client(home: &Path, statements: &str) -> Command {
 }
 
 /// What it printed, or why it failed.
-fn run(mut command: Command) -> Result<String, String> {
+pub(crate) fn run(mut command: Command) -> Result<String, String> {
     let output = command.output().unwrap_or_else(|error| {
         let program = command.get_program();
         panic!("cannot run {program:?}: {error}; scripts/test installs it")

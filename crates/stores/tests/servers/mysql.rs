@@ -1,4 +1,4 @@
-//! The MySQL backend, against MariaDB.
+//! The MySQL backend, against MariaDB and against MySQL itself.
 
 use std::net::TcpListener;
 use std::sync::{Arc, Barrier};
@@ -8,7 +8,7 @@ use futures_lite::future::block_on;
 use nivid::store::{Durability, Swap};
 use nivid::testing::check_store;
 use nivid::{Counter, Error, ErrorKind, Result, Store};
-use nivid_testbed::{Certificates, MariaDb, Port};
+use nivid_testbed::{Certificates, MariaDb, MySql, Port, wait_until};
 
 fn open(url: &str) -> Arc<dyn Store> {
     nivid_stores::open(url).unwrap()
@@ -334,4 +334,47 @@ fn names_each_setting_that_loses_writes() {
     }
     server.sql("USE shop; RENAME TABLE nivid_records TO hidden; CREATE VIEW nivid_records AS SELECT * FROM hidden");
     assert!(matches!(verdict(), Durability::Unknown(why) if why.contains("engine")));
+}
+
+/// One test, since each new server takes seconds to set up.
+#[test]
+#[ignore = "needs MySQL; run scripts/test"]
+fn works_on_mysql_itself() {
+    let mut server = MySql::start();
+    let url = server.url();
+    assert!(server.sql("SELECT VERSION()").starts_with("8."));
+    assert_refused(&url.replace("hunter2", "wrong"), "password");
+    check_store(|| open(&url));
+
+    let durability = || block_on(open(&url).durability(deadline())).unwrap();
+    assert!(matches!(durability(), Durability::Durable(_)));
+    for (setting, lossy) in [("innodb_flush_log_at_trx_commit", 2), ("sync_binlog", 0)] {
+        server.sql(&format!("SET GLOBAL {setting} = {lossy}"));
+        assert!(matches!(durability(), Durability::Volatile(why) if why.contains(setting)));
+        server.sql(&format!("SET GLOBAL {setting} = 1"));
+    }
+
+    let store = open(&format!("{url}?namespace=crash"));
+    assert_eq!(swap(&store, "key", None, "before").unwrap(), Swap::Done);
+    server.sql("SET GLOBAL read_only = ON");
+    assert_explains(&get(&store, "key").unwrap_err(), "read-only", true);
+    server.daemon.kill();
+    server.daemon.start();
+    wait_until("it reconnects", || get(&store, "key").is_ok());
+    assert_eq!(get(&store, "key").unwrap().as_deref(), Some("before"));
+
+    server.sql(
+        "USE shop; CREATE TABLE leaf_alloc (biz_tag varchar(128) PRIMARY KEY, \
+         max_id bigint NOT NULL DEFAULT 1, step int NOT NULL); \
+         INSERT INTO leaf_alloc (biz_tag, step) VALUES ('orders', 10)",
+    );
+    let leaf = nivid_stores::LeafClient::open(&url).unwrap();
+    assert_eq!(
+        block_on(leaf.tags(deadline())).unwrap(),
+        [("orders".to_owned(), Some(10))]
+    );
+    assert_eq!(
+        block_on(leaf.add(&"orders".into(), 10, deadline())).unwrap(),
+        Some(11)
+    );
 }
