@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::{fmt, slice};
 
 use futures_lite::future::block_on;
-use nivid::{Counter, Id, Result, Serial, Snowflake, StandardKind};
+use nivid::{Counter, ErrorKind, Id, Result, Serial, Snowflake, StandardKind};
 
 use crate::embedded::Embedded;
 use crate::remote::Remote;
@@ -95,7 +95,11 @@ impl Generator {
         };
         // What came from servers has left `slots`; an embedded generator counts its own.
         outcome.map_err(|error| {
-            let filled = wanted - slots.len() + error.filled();
+            let filled = match error.kind() {
+                // The parent has those same IDs.
+                ErrorKind::Forked => 0,
+                _ => wanted - slots.len() + error.filled(),
+            };
             error.with_filled(filled)
         })
     }

@@ -4,7 +4,7 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::Poll;
 
-use nivid::store::ForkGuard;
+use nivid::store::{ForkGuard, spawn_thread};
 use nivid::{Error, ErrorKind, Result};
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::oneshot;
@@ -24,8 +24,7 @@ impl Runtime {
     pub(crate) async fn start() -> Result<Self> {
         let ((stop, stopped), (report, started)) = (oneshot::channel(), oneshot::channel());
         // Made and ended on its own thread, since neither may happen inside the caller's runtime.
-        let thread = std::thread::Builder::new().name("nivid-client".to_owned());
-        let spawned = thread.spawn(move || {
+        let spawned = spawn_thread(c"nivid-client", move || {
             let mut builder = Builder::new_current_thread();
             let runtime = builder
                 .enable_all()

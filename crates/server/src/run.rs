@@ -173,6 +173,11 @@ impl<'a> Server<'a> {
         if old.settings.server().map(fixed).ok() != Some(fixed(own)) {
             tracing::warn!("addresses, max_connections and idle_timeout change only on a restart");
         }
+        if let (Ok(before), Ok(now)) = (old.settings.store(), new.settings.store())
+            && !now.is_spelt_as(&before)
+        {
+            tracing::warn!("the store's password and parameters change only on a restart");
+        }
         announce::headroom(new, Some(old)).await;
         Ok(())
     }

@@ -15,7 +15,8 @@ const HOW_TO_NAME: &str = "name a store with --store, NIVID_STORE, or `store` in
 #[derive(Clone)]
 pub struct StoreAddress {
     location: Location,
-    is_default: bool,
+    /// As it was given, secrets included; `None` for the default store.
+    text: Option<String>,
 }
 
 impl StoreAddress {
@@ -23,7 +24,7 @@ impl StoreAddress {
     pub fn parse(text: &str, base: &Path) -> Result<Self> {
         Ok(Self {
             location: Location::parse(text, base)?,
-            is_default: false,
+            text: Some(text.to_owned()),
         })
     }
 
@@ -41,13 +42,18 @@ impl StoreAddress {
             })?;
         Ok(Self {
             location: state.join("nivid").into(),
-            is_default: true,
+            text: None,
         })
+    }
+
+    /// Whether `other` was written the same way, with the same password and parameters.
+    pub fn is_spelt_as(&self, other: &Self) -> bool {
+        self.text == other.text
     }
 
     /// Opens the store, and creates it if it is new.
     pub fn open(&self) -> Result<Arc<dyn Store>> {
-        let Some(directory) = self.location.directory().filter(|_| self.is_default) else {
+        let Some(directory) = self.location.directory().filter(|_| self.text.is_none()) else {
             return self.location.open();
         };
         let is_new = !directory.exists();
@@ -69,7 +75,7 @@ impl StoreAddress {
 
     /// Opens the store for a server, whose clients may well be on other hosts.
     pub fn open_for_server(&self) -> Result<Arc<dyn Store>> {
-        if self.is_default {
+        if self.text.is_none() {
             if variable("KUBERNETES_SERVICE_HOST").is_some() {
                 return Err(Error::invalid(format!(
                     "under Kubernetes every pod would have its own default store, so pods could \

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use nivid::store::ForkGuard;
+use nivid::store::{ForkGuard, spawn_thread};
 use nivid::{Error, ErrorKind, Result};
 use once_cell::race::OnceBox;
 use tokio::runtime::{Builder, Handle};
@@ -40,8 +40,7 @@ impl Link {
                 Err(error) => drop(report.send(Err(error))),
             }
         };
-        let thread = std::thread::Builder::new().name("nivid-stores".to_owned());
-        thread.spawn(run)?;
+        spawn_thread(c"nivid-stores", run)?;
         Ok(Box::new(Self {
             owner,
             runtime: started.recv().map_err(std::io::Error::other)??,

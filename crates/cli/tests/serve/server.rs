@@ -31,6 +31,7 @@ impl Server {
         Self::start_on("store", settings)
     }
 
+    /// An empty `store` leaves the choice to the settings.
     pub(crate) fn start_on(store: &str, settings: &str) -> Self {
         Self::launch(store, settings, None)
     }
@@ -44,7 +45,10 @@ impl Server {
         fs::write(directory.path().join("nivid.toml"), settings).unwrap();
         let [http, grpc, resp] = [(); 3].map(|()| Port::free());
         let mut command = nivid(directory.path());
-        command.args(["serve", "--store", store]);
+        command.arg("serve");
+        if !store.is_empty() {
+            command.args(["--store", store]);
+        }
         command.envs(zone.map(|zone| ("TZ", zone)));
         for (flag, port) in [("--http", &http), ("--grpc", &grpc), ("--resp", &resp)] {
             command.args([flag, &format!("127.0.0.1:{port}")]);

@@ -8,7 +8,7 @@ use std::task::Poll;
 
 use once_cell::race::OnceBox;
 
-pub(crate) use thread::spawn_thread;
+pub use thread::spawn_thread;
 pub(crate) use unshared::Unshared;
 
 use crate::{Error, ErrorKind, Result};

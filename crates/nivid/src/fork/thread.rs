@@ -9,7 +9,7 @@ use std::io;
 /// the lock held, and then no such thread ever starts in the child.
 #[cfg(unix)]
 #[allow(unsafe_code, reason = "std's threads can hang after a fork")]
-pub(crate) fn spawn_thread<F>(name: &'static CStr, work: F) -> io::Result<()>
+pub fn spawn_thread<F>(name: &'static CStr, work: F) -> io::Result<()>
 where
     F: FnOnce() + Send + 'static,
 {
@@ -52,8 +52,9 @@ where
     Ok(())
 }
 
+/// Starts a detached thread.
 #[cfg(not(unix))]
-pub(crate) fn spawn_thread<F>(name: &'static CStr, work: F) -> io::Result<()>
+pub fn spawn_thread<F>(name: &'static CStr, work: F) -> io::Result<()>
 where
     F: FnOnce() + Send + 'static,
 {

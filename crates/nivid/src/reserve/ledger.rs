@@ -1,6 +1,7 @@
 //! A store seen as typed records, with a limit on every wait.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -10,7 +11,6 @@ use super::Driver;
 use super::record::{Floor, Stored};
 use crate::clock::{show_span, unix_micros};
 use crate::store::{Durability, MAX_VALUE_BYTES, Store, StoreFuture, Swap};
-use crate::sync::{AtomicU64, Ordering};
 use crate::{Error, ErrorKind, Result};
 
 /// How often a contested record is tried before the caller is told to come back.
@@ -28,8 +28,8 @@ pub(crate) struct Ledger {
     driver: Driver,
     first_wait: Duration,
     timeout: Duration,
-    /// The next wait is `first_wait` doubled this often, so that a slow store is still usable.
-    doublings: AtomicU64,
+    /// Calls get the whole `timeout`, so that a slow store is still usable.
+    is_slow: AtomicBool,
 }
 
 impl Ledger {
@@ -40,7 +40,7 @@ impl Ledger {
             driver,
             first_wait: timeout,
             timeout,
-            doublings: AtomicU64::new(0),
+            is_slow: AtomicBool::new(false),
         }
     }
 
@@ -79,8 +79,8 @@ impl Ledger {
 
     pub(crate) fn went_back(&self) -> Error {
         let message = format!(
-            "the store {} has lost writes that it acknowledged; IDs may repeat until `nivid raise` \
-             is run with the largest one issued",
+            "the store {} has lost writes that it acknowledged; IDs may repeat until you stop \
+             the processes that use it, and run `nivid raise` with the largest one issued",
             self.location()
         );
         Error::new(ErrorKind::StoreWentBack, message)
@@ -96,18 +96,18 @@ impl Ledger {
         &'a self,
         request: impl FnOnce(Instant) -> StoreFuture<'a, T>,
     ) -> Result<T> {
-        let doublings = self.doublings.load(Ordering::Relaxed);
-        let wait = (self.first_wait * (1 << doublings)).min(self.timeout);
+        let wait = match self.is_slow.load(Ordering::Relaxed) {
+            true => self.timeout,
+            false => self.first_wait,
+        };
         let started = self.driver.now();
         let deadline = started + wait;
         let answer = self.driver.before(deadline, request(deadline)).await;
         let took = self.driver.now().saturating_duration_since(started);
-        let doublings = match &answer {
-            Some(Ok(_)) if took < wait / 4 => doublings.saturating_sub(1),
-            _ if took >= wait => 3,
-            _ => doublings,
-        };
-        self.doublings.store(doublings, Ordering::Relaxed);
+        // A store may give up a little early, to say why.
+        if took >= wait * 3 / 4 {
+            self.is_slow.store(true, Ordering::Relaxed);
+        }
         answer.unwrap_or_else(|| Err(self.silent_for(wait)))
     }
 
@@ -163,7 +163,13 @@ impl Ledger {
             new.text.as_str(),
         );
         let swap = |deadline| self.store.compare_and_swap(key, expected, text, deadline);
-        Ok((self.call(swap).await?, new))
+        let started = self.driver.now();
+        let outcome = self.call(swap).await?;
+        // Only a write shows that it is quick again: a slow disk still answers reads at once.
+        if outcome == Swap::Done && self.driver.now() < started + self.first_wait / 4 {
+            self.is_slow.store(false, Ordering::Relaxed);
+        }
+        Ok((outcome, new))
     }
 
     /// Writes what `change` makes of the record, unless that is `None`. Returns what is stored.

@@ -133,6 +133,13 @@ impl Identity {
         }
     }
 
+    /// Refuses a definition that has become another since the opening. It writes nothing.
+    pub(crate) async fn recheck(&self, ledger: &Ledger) -> Result<()> {
+        let key = keys::definition(&self.name);
+        let stored = ledger.read::<Definition>(&key).await?;
+        stored.map_or(Ok(()), |stored| self.compare(&stored.record))
+    }
+
     pub(crate) fn compare(&self, stored: &Definition) -> Result<()> {
         if stored.settings.is_empty() || stored.settings == self.settings {
             return Ok(());

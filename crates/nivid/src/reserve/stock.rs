@@ -46,6 +46,12 @@ impl Stock {
             .sum()
     }
 
+    /// Whether any of `positions` is owned and unused.
+    pub(crate) fn overlaps(&self, positions: Range<u64>) -> bool {
+        let meets = |own: &Range<u64>| own.start.max(positions.start) < own.end.min(positions.end);
+        self.ranges.iter().any(meets)
+    }
+
     /// One past the last position that was issued, or zero.
     pub(crate) fn used_to(&self) -> u64 {
         self.used_to

@@ -14,6 +14,8 @@ pub use memory::MemoryStore;
 
 use crate::Result;
 pub use crate::fork::ForkGuard;
+#[doc(hidden)]
+pub use crate::fork::spawn_thread;
 
 /// The longest key that the library uses, in bytes.
 pub const MAX_KEY_BYTES: usize = 200;

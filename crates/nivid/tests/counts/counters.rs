@@ -262,3 +262,35 @@ fn a_volatile_store_is_refused_unless_allowed() {
     let counter = users().allow_volatile_store(true).open(store).unwrap();
     assert_eq!(counter.next_id().unwrap().as_u64(), 1);
 }
+
+#[test]
+fn a_block_that_a_restored_store_gave_away_again_is_abandoned() {
+    // The holder notices the loss before the newcomer starts, or after.
+    for before_newcomer in [2, 200] {
+        let world = World::new();
+        let run = Running::start(&world, users().block(1_000));
+        world.store.restore(&[]);
+        let mut values = Vec::from_iter((0..before_newcomer).map(|_| run.next().unwrap()));
+        world.pass(ms(1));
+        let _newcomer = Running::start(&world, users().start(500).block(100));
+        world.pass(ms(1_500));
+        while let Ok(value) = run.next() {
+            values.push(value);
+            world.pass(ms(1));
+        }
+        assert!(values.last() < Some(&500), "{:?}", values.last());
+        refused(run.next(), StoreWentBack, &["stop the processes"]);
+    }
+}
+
+#[test]
+fn a_holder_that_forget_overlooked_stops_at_another_definition() {
+    let store = MemoryStore::new();
+    let overlooked = users().block(1).open(store.clone()).unwrap();
+    assert_eq!(overlooked.next_id().unwrap().as_u64(), 1);
+    assert_eq!(first(users(), &store, 1), [2]);
+    let admin = users().admin(store.clone()).unwrap();
+    admin.forget_definition().unwrap();
+    assert_eq!(first(users().step(10), &store, 1), [31]);
+    refused(overlooked.next_id(), DefinitionMismatch, &["step = \"10\""]);
+}

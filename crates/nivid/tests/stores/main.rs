@@ -6,6 +6,7 @@ mod support;
 mod damage;
 #[cfg(unix)]
 mod disk;
+mod slow;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -46,4 +47,25 @@ fn files(directory: &Path, extension: &str) -> BTreeMap<PathBuf, Vec<u8>> {
         .filter(|path| path.extension().is_some_and(|found| found == extension))
         .map(|path| (path.clone(), fs::read(path).unwrap()))
         .collect()
+}
+
+#[cfg(unix)]
+#[test]
+fn a_new_directory_is_closed_to_other_users() {
+    use std::os::unix::fs::MetadataExt;
+
+    let parent = tempfile::tempdir().unwrap();
+    let directory = parent.path().join("new/store");
+    FileStore::open(&directory).unwrap();
+    assert_eq!(directory.metadata().unwrap().mode() & 0o707, 0o700);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_directory_in_memory_is_volatile() {
+    let directory = tempfile::tempdir_in("/dev/shm").unwrap();
+    let store = FileStore::open(directory.path()).unwrap();
+    let opened = nivid::Counter::builder("users").open(store);
+    support::refused(opened, nivid::ErrorKind::VolatileStore, &["tmpfs"]);
+    run_once(pinned(), directory.path()).unwrap();
 }

@@ -90,7 +90,7 @@ pub(crate) const MISTAKES: [Mistake; 8] = [
     Mistake {
         name: "giving back to the clock",
         patches: &[Patch {
-            file: NODE_KEEPER,
+            file: "kinds/snowflake/holding.rs",
             anchor: "if claim.give_back(",
             becomes: "let clock = plan.shape.first_of(plan.shape.tick_at(now_us) + 1);
                       let used_to = if PLANTED { clock } else { used_to };

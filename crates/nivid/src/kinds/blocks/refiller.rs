@@ -1,11 +1,12 @@
 //! The store's side of one count record: fetches blocks ahead of need, and gives back the rest.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::sizer::{Block, Sizer};
 use super::{Sizing, Tally, Terms};
-use crate::reserve::{Claim, Claimant, Extension, Floor, Ledger, Reservation, keys};
+use crate::reserve::{Claim, Claimant, Extension, Floor, Identity, Ledger, Reservation, keys};
 use crate::{Error, Result};
 
 /// How often a count that has stopped looks whether it can go on.
@@ -14,10 +15,13 @@ const LONGEST_RACE_PAUSE_US: u64 = 20_000;
 
 pub(crate) struct Refiller {
     tally: Arc<Tally>,
+    identity: Identity,
     claimant: Claimant,
     timeout: Duration,
     sizer: Sizer,
     claim: Option<Claim>,
+    /// The tokens of the claims that the stock came from, each with the end of its last block.
+    own_tokens: BTreeMap<String, u64>,
     /// The end of the last block, which no later one starts below.
     own_ceiling: u64,
     /// The record cannot be below this unless the store has lost writes.
@@ -42,10 +46,12 @@ impl Refiller {
     pub(crate) fn new(tally: Arc<Tally>, terms: &Terms, sizing: Sizing) -> Self {
         Self {
             tally,
+            identity: terms.identity.clone(),
             claimant: terms.claimant(),
             timeout: terms.timeout,
             sizer: Sizer::new(sizing),
             claim: None,
+            own_tokens: BTreeMap::new(),
             own_ceiling: 0,
             vouched: 0,
             halt: None,
@@ -70,11 +76,12 @@ impl Refiller {
             }
             fetched?;
         }
-        let awaits_raise = self
-            .halt
-            .as_ref()
-            .is_some_and(|halt| halt.awaits_raise.is_some());
-        Ok(awaits_raise.then_some(RECHECK))
+        Ok(self.awaits_raise().then_some(RECHECK))
+    }
+
+    fn awaits_raise(&self) -> bool {
+        let halt = self.halt.as_ref();
+        halt.is_some_and(|halt| halt.awaits_raise.is_some())
     }
 
     fn is_due(&self, now: Instant) -> bool {
@@ -95,6 +102,9 @@ impl Refiller {
             .await?;
         let (floor_text, floor) =
             floor.map_or((None, 0), |stored| (Some(stored.text), stored.record.floor));
+        if self.awaits_raise() {
+            self.abandon_if_claimed_again(ledger).await?;
+        }
         if let Some(Halt {
             recheck_at,
             awaits_raise: Some(before),
@@ -127,7 +137,7 @@ impl Refiller {
                     // Unless it was raised already, above all that this process has reserved.
                     if floor < self.own_ceiling {
                         self.stop(ledger, ledger.went_back(), Some(floor_text));
-                        break;
+                        return self.abandon_if_claimed_again(ledger).await;
                     }
                     self.vouched = 0;
                 }
@@ -142,6 +152,22 @@ impl Refiller {
                     driver.sleep(Duration::from_micros(pause_us)).await;
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// A store that has forgotten our blocks can give them to another process.
+    async fn abandon_if_claimed_again(&self, ledger: &Ledger) -> Result<()> {
+        let Some(stored) = ledger.read::<Reservation>(&self.tally.count.key).await? else {
+            return Ok(());
+        };
+        let record = stored.record;
+        let mut locked = self.tally.supply.lock();
+        let stock = locked.withdraw().0;
+        if !self.own_tokens.contains_key(&record.token)
+            && stock.overlaps(record.start..record.ceiling)
+        {
+            stock.abandon();
         }
         Ok(())
     }
@@ -162,6 +188,10 @@ impl Refiller {
                 let seen = ledger.read::<Reservation>(&count.key).await?;
                 if seen.as_ref().map_or(0, |stored| stored.record.ceiling) < self.vouched {
                     return Ok(Fetch::WentBack);
+                }
+                if self.own_ceiling > 0 {
+                    // Whoever took the record may have come after `forget`, with other settings.
+                    self.identity.recheck(ledger).await?;
                 }
                 let lowest = floor.max(count.positions.start).max(self.own_ceiling);
                 let claim = Claim::new(ledger, &self.claimant, count.key.clone(), seen, lowest)?;
@@ -191,6 +221,8 @@ impl Refiller {
                 if !was_held {
                     log_span("claimed", claim);
                 }
+                self.own_tokens
+                    .insert(claim.record().token.clone(), range.end);
                 self.stock_up(range, &block);
                 Ok(Fetch::Done)
             }
@@ -210,6 +242,7 @@ impl Refiller {
         let mut locked = self.tally.supply.lock();
         let (stock, demand) = locked.withdraw();
         stock.add(range);
+        self.own_tokens.retain(|_, end| *end > stock.next());
         demand.low_water = block.low_water;
         demand.rate = block.rate;
         demand.stop = None;

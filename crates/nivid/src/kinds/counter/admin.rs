@@ -41,6 +41,8 @@ impl CounterAdmin {
 
     /// Keeps new blocks above `above`, for good, and lets a counter go on that stopped because the
     /// store went back. Returns the holder of the latest block, which may still finish it.
+    ///
+    /// After a loss, stop every process first: their blocks may reach above what they have issued.
     pub fn raise(&self, above: Id) -> Result<Vec<Holder>> {
         let (plan, records) = (&self.plan, &self.records);
         let floor = plan.position_from(above.as_u64().saturating_add(1));
@@ -61,7 +63,7 @@ impl CounterAdmin {
 
     /// Clears the stored definition, so that the name can be opened with another `step` or
     /// `offset`, or as another kind. Values can then repeat, until [`raise`](Self::raise) is called.
-    /// It is refused while a process that reserved in the last ten minutes has not closed.
+    /// Stop its processes first: only the holder of the latest block is noticed, for ten minutes.
     pub fn forget_definition(&self) -> Result<()> {
         block_on(self.records.forget_definition())
     }

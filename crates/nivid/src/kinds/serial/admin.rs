@@ -133,8 +133,8 @@ impl SerialAdmin {
     }
 
     /// Clears the stored definition, so that the name can be opened with another template or zone,
-    /// whose serials can equal the old ones. The key and the counts stay. It is refused while a
-    /// process that reserved in the last ten minutes has not closed.
+    /// whose serials can equal the old ones. The key and the counts stay. Stop its processes first:
+    /// only the holder of a period's latest block is noticed, for ten minutes.
     pub fn forget_definition(&self) -> Result<()> {
         block_on(self.records.forget_definition())
     }

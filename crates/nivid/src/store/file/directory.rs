@@ -169,7 +169,12 @@ fn sync_directory(path: &Path) -> io::Result<()> {
 /// Creates `path` and its missing parents, so that a power cut cannot take them away again.
 fn create_durably(path: &Path) -> io::Result<()> {
     let missing = path.ancestors().take_while(|dir| !dir.is_dir()).count();
-    fs::create_dir_all(path)?;
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut builder = fs::DirBuilder::new();
+    // Whoever reads a serial's key can foretell its numbers.
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o770);
+    builder.recursive(true).create(path)?;
     path.ancestors()
         .skip(1)
         .take(missing)

@@ -1,9 +1,9 @@
 //! A store in a directory.
 
 mod directory;
+mod mount;
 mod names;
 
-use std::future::ready;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -26,7 +26,7 @@ pub struct FileStore {
 }
 
 impl FileStore {
-    /// Opens the store in `directory`, which is created if it is missing.
+    /// Opens the store in `directory`, which is created if it is missing, closed to other groups.
     pub fn open(directory: impl AsRef<Path>) -> Result<Self> {
         Ok(Self {
             directory: Arc::new(Directory::open(directory.as_ref())?),
@@ -77,9 +77,14 @@ impl Store for FileStore {
     }
 
     fn durability(&self, _: Instant) -> StoreFuture<'_, Durability> {
-        Box::pin(ready(Ok(Durability::Durable(
-            "every write is synced to disk".to_owned(),
-        ))))
+        self.run(|directory| {
+            Ok(match mount::in_memory(directory.path()) {
+                Some(kind) => Durability::Volatile(format!(
+                    "the directory is on {kind}, which a reboot empties, and not on a disk"
+                )),
+                None => Durability::Durable("every write is synced to disk".to_owned()),
+            })
+        })
     }
 
     fn is_local(&self) -> bool {
