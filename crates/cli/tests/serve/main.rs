@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod clients;
+mod console;
 mod deploy;
 mod grpc;
 mod http;

@@ -1,6 +1,9 @@
 //! The HTTP adapter. Requests for IDs are answered straight from hyper; the rest go to a router.
 
+mod bits;
 mod connection;
+mod console;
+mod generators;
 mod health;
 mod ids;
 mod leaf;

@@ -8,12 +8,12 @@ use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 
 use super::problem::Problem;
-use super::{health, ids, metrics, queries, status};
+use super::{generators, health, ids, metrics, queries, status};
 
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Nivid", description = "Unique IDs that are never issued twice. In JSON an ID is always a string."),
-    paths(ids::answer, queries::decode, queries::make, queries::range, queries::route, status::status, health::alive, health::ready, metrics::scrape),
+    paths(ids::answer, queries::decode, queries::make, queries::range, queries::route, generators::list, status::status, health::alive, health::ready, metrics::scrape),
     components(schemas(Problem)),
     // A server whose settings have no token needs none.
     security(("token" = []), ()),

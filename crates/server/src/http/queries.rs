@@ -6,13 +6,13 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::{HeaderMap, Uri};
 use nivid::{Error, Result};
-use nivid_service::query::{self, Decode, Decoding, LayoutChoice, Make, Range, Route, Scope};
+use nivid_service::query::{self, Decode, LayoutChoice, Make, Range, Route, Scope};
 
 use super::problem::Problem;
 use super::schemas::{
     Bounds, Decoded, FieldParameters, LayoutParameters, Reading, Routed, ZoneParameter,
 };
-use super::{caller, parameters};
+use super::{bits, caller, parameters};
 use crate::fault::{Fault, quote};
 use crate::hub::Hub;
 
@@ -25,14 +25,18 @@ type Answer<T> = Result<Json<T>, Problem>;
     get,
     path = "/v1/decode/{id}",
     tag = "queries",
-    params(("id" = String, Path, example = "1050118621198921728"), LayoutParameters, ZoneParameter),
+    params(
+        ("id" = String, Path, example = "1050118621198921728"),
+        ("bits" = Option<bool>, Query, description = "Also give each field's binary digits."),
+        LayoutParameters, ZoneParameter,
+    ),
     responses((status = 200, description = "What it holds.", body = Decoded), Problem),
 )]
 pub(super) async fn decode(
     State(hub): State<Arc<Hub>>,
     headers: HeaderMap,
     uri: Uri,
-) -> Answer<Decoding> {
+) -> Answer<bits::Answer> {
     ask(&hub, &headers, &uri, |mut given, scope| {
         let id = parameters::path_text(&uri.path()["/v1/decode/".len()..])?;
         let decode = Decode {
@@ -40,8 +44,13 @@ pub(super) async fn decode(
             encoding: given.one("encoding")?,
             zone: given.one("zone")?,
         };
+        let wants_bits = given.flag("bits")?;
         given.finish()?;
-        Ok(decode.decoder(scope)?.decode(&id)?)
+        let decoding = decode.decoder(scope)?.decode(&id)?;
+        Ok(match wants_bits {
+            true => bits::Answer::with_bits(decoding, &decode.choice, scope)?,
+            false => bits::Answer::Plain(decoding),
+        })
     })
 }
 

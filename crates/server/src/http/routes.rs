@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::State;
 use axum::http::header::CACHE_CONTROL;
 use axum::http::{HeaderValue, StatusCode, Uri};
 use axum::middleware::map_response;
 use axum::response::Response;
 use axum::routing::get;
+use axum::{Extension, Router};
 use nivid::Id;
 use nivid_service::{Batch, Ids};
 
+use super::generators::Start;
 use super::problem::Problem;
-use super::{health, leaf, metrics, openapi, queries, status, vesta};
+use super::{console, generators, health, leaf, metrics, openapi, queries, status, vesta};
 use crate::fault::{Fault, quote};
 use crate::hub::Hub;
 use crate::served::Served;
@@ -21,19 +22,20 @@ use crate::served::Served;
 /// A handler that needs a token starts with [`caller`](super::caller).
 pub(super) fn all(hub: &Arc<Hub>) -> Router {
     Router::new()
-        .route(
-            "/",
-            get("Nivid hands out unique IDs. /openapi.json describes its routes.\n"),
-        )
         .route("/healthz", get(health::alive))
         .route("/readyz", get(health::ready))
         .route("/openapi.json", get(openapi::document))
         .route("/metrics", get(metrics::scrape))
         .route("/v1/decode/{*id}", get(queries::decode))
+        .route(
+            "/v1/generators",
+            get(generators::list).layer(Extension(Start::now())),
+        )
         .route("/v1/make", get(queries::make))
         .route("/v1/range", get(queries::range))
         .route("/v1/route", get(queries::route))
         .route("/v1/status", get(status::status))
+        .merge(console::routes())
         .merge(vesta::routes())
         .merge(leaf::routes())
         .fallback(no_such_path)

@@ -5,6 +5,8 @@
 
 use utoipa::{IntoParams, ToSchema};
 
+use super::bits::Run;
+
 #[derive(IntoParams)]
 #[into_params(parameter_in = Query)]
 pub(super) struct LayoutParameters {
@@ -61,6 +63,11 @@ pub(super) struct Reading {
     fields: (),
     /// Reasons to doubt it.
     flags: Option<Vec<String>>,
+    /// The whole ID from high bits to low, if `bits` was asked for. A serial has none.
+    bits: Option<Vec<Run>>,
+    /// For a candidate, the readings of other layouts that give the same time.
+    #[schema(value_type = Option<Vec<Object>>)]
+    also: (),
 }
 
 #[derive(ToSchema)]

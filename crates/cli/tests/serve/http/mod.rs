@@ -2,6 +2,7 @@
 
 mod access;
 mod client;
+mod console;
 mod life;
 mod limits;
 mod outside;

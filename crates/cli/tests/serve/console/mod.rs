@@ -1,0 +1,122 @@
+//! The console, in headless Chromium. The checks are in the scripts beside this file.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use nivid_testbed::{Daemon, FakeClock, Redis, Signal};
+
+use crate::server::{Server, nivid};
+use crate::tools::{node, repository};
+
+const SETTINGS: &str = r#"
+[generators.orders]
+layout = "twitter"
+[generators.payments]
+layout = "sharded"
+[generators.users]
+kind = "counter"
+[generators.tickets]
+kind = "serial"
+template = "<b>T/{date:%Y%m%d}?{seq:4}#</b>"
+zone = "UTC"
+"#;
+
+/// Runs a script, whose first argument is the page's URL. `act` does each thing that the script asks for.
+fn run_with(script: &str, arguments: &[&str], mut act: impl FnMut(&str)) {
+    let mut child = node()
+        .arg(repository("crates/cli/tests/serve/console").join(script))
+        .args(arguments)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .expect("node; scripts/test installs it");
+    let mut stdin = child.stdin.take().unwrap();
+    let mut printed = String::new();
+    for line in BufReader::new(child.stdout.take().unwrap()).lines() {
+        let line = line.unwrap();
+        if let Some(request) = line.strip_prefix("please ") {
+            act(request);
+            writeln!(stdin).unwrap();
+        }
+        printed += &(line + "\n");
+    }
+    let has_passed = child.wait().unwrap().success() && printed.ends_with("passed\n");
+    assert!(has_passed, "{script}:\n{printed}");
+}
+
+fn run(script: &str, arguments: &[&str]) {
+    run_with(script, arguments, |request| panic!("{request}?"));
+}
+
+#[test]
+#[ignore = "needs Chromium; run scripts/test"]
+fn it_inspects_every_kind_of_id_exactly() {
+    let server = Server::start(SETTINGS);
+    run("inspect.cjs", &[&server.url("/")]);
+}
+
+#[test]
+#[ignore = "needs Chromium; run scripts/test"]
+fn it_suits_each_language_theme_width_and_the_keyboard() {
+    let server = Server::start(SETTINGS);
+    run("manners.cjs", &[&server.url("/")]);
+}
+
+#[test]
+#[ignore = "needs Chromium; run scripts/test"]
+fn it_shows_the_fleet_and_stored_text_as_text() {
+    let server = Server::start(SETTINGS);
+    let store = server.path("store").display().to_string();
+    run("fleet.cjs", &[&server.url("/"), &store]);
+}
+
+#[test]
+#[ignore = "needs Chromium; run scripts/test"]
+fn it_asks_for_a_token_also_behind_a_prefix() {
+    let shop = r#"{ name = "shop", token = "shop-secret", generators = ["orders"] }"#;
+    let ops = r#"{ name = "ops", token = "ops-secret" }"#;
+    let with = |tokens: &str| format!("{SETTINGS}[server]\ntokens = [{tokens}]");
+    let server = Server::start(&with(&format!("{shop}, {ops}")));
+    run_with("token.cjs", &[&server.url("/")], |request| {
+        assert_eq!(request, "revoke the token of ops");
+        assert!(server.reload(&with(shop)));
+    });
+}
+
+#[test]
+#[ignore = "needs Chromium, Redis and libfaketime; run scripts/test"]
+fn it_shows_trouble_and_recovers() {
+    let mut redis = Redis::durable(&[]);
+    let settings = "[generators.orders]\nlease = \"1s\"\ntimeout = \"2s\"\n";
+    let mut server = Server::start_on(&redis.url(), settings);
+
+    // The same server again, on a clock that can be set.
+    server.daemon.end(Signal::SIGTERM);
+    let clock = FakeClock::new("+0");
+    let mut command = nivid(&server.path(""));
+    command.envs(clock.environment());
+    command.args(["serve", "--grpc", "off", "--resp", "off"]);
+    command.args(["--store", &redis.url()]);
+    command.args(["--http", &format!("127.0.0.1:{}", server.http)]);
+    let log = server.path("second-log");
+    server.daemon = Daemon::new(command, &log.clone(), move || {
+        fs::read_to_string(&log).is_ok_and(|log| log.contains("INFO  ready"))
+    });
+    server.daemon.start();
+
+    run_with(
+        "trouble.cjs",
+        &[&server.url("/")],
+        |request| match request {
+            "stop the store" => redis.daemon.kill(),
+            "start the store" => redis.daemon.start(),
+            "stop the server" => server.daemon.end(Signal::SIGTERM),
+            "start the server" => server.daemon.start(),
+            "step the clock" => clock.set_offset(60),
+            "empty the store" => drop(redis.cli(&["flushall"])),
+            "make the store volatile" => drop(redis.cli(&["config", "set", "appendonly", "no"])),
+            _ => panic!("{request}?"),
+        },
+    );
+}

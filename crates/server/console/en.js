@@ -1,0 +1,110 @@
+// The English text. Its type binds the other languages.
+
+/** @typedef {(value: string) => string} Phrase */
+
+export const en = {
+  title: "Nivid console",
+  healthy: "No alarms",
+  /** @type {(count: number) => string} */
+  alarmCount: (count) => (count === 1 ? "1 alarm" : `${count} alarms`),
+  unreachable: "Unreachable",
+  unreachableHelp: "The server does not answer, so figures here are out of date. Trying again…",
+  noAnswer: "The server did not answer. Try again.",
+
+  token: "Token",
+  tokenTitle: "This server needs a token",
+  tokenHelp: "Enter one from its settings. It is kept in this tab, and sent only to this server.",
+  useToken: "Continue",
+  wrongToken: "The server does not know that token.",
+  forgetToken: "Forget token",
+  restricted: "Your token may use only the generators shown here.",
+
+  inspect: "Inspect",
+  idLabel: "An integer, UUID, ULID, ObjectId or serial",
+  readAs: "Read as",
+  automatic: "Automatic",
+  ownLayout: "Another layout…",
+  layoutLabel: "Preset or fields",
+  epoch: "Epoch",
+  tick: "Tick",
+  encoding: "Encoding",
+  decimal: "Decimal",
+  hex: "Hex",
+  shards: "Shards",
+  interleave: "Interleaved",
+  /** @type {Phrase} */
+  writtenIn: (encoding) => `read from ${encoding}`,
+  layout: "Layout",
+  utc: "UTC",
+  local: "Local",
+  time: "Time",
+  noTime: "This ID holds no time",
+  date: "Date",
+  shard: "Shard",
+  giveShards: "Enter the number of shards above",
+  /** @type {(database: string, table: string) => string} */
+  place: (database, table) => `database ${database}, table ${table}`,
+  field: "Field",
+  bits: "Bits",
+  value: "Value",
+  unused: "unused",
+  candidates: "Plausible layouts",
+  candidatesHelp: "An ID does not say what its layout is. Your generators come first; times are UTC.",
+  flags: {
+    future: "Its time is in the future. Check the layout, its epoch and the clocks.",
+    rounded: "It looks rounded by JavaScript, so its low fields may be wrong. Pass IDs as strings.",
+    "sign-bit": "Bit 63 is set, so it is negative as a signed integer. Nivid issues no such ID.",
+    implausible: "No known layout gives it a plausible time. Choose one under “Read as”.",
+  },
+
+  fleet: "Fleet",
+  store: "Store",
+  durability: { durable: "durable", volatile: "can lose writes", unknown: "durability unknown" },
+  statusIsOld: "The store's figures are out of date.",
+  rate: "IDs/s from this server",
+  /** @type {Phrase} */
+  peak: (rate) => `peak ${rate}`,
+  plotSpan: "last minute",
+  /** @type {Phrase} */
+  plotLabel: (peak) => `This server's rate over the last minute, at most ${peak} IDs a second`,
+  notHere: "This server does not have it open.",
+  issued: "Issued here",
+  withoutStore: "Runs without the store",
+  needsNoStore: "Needs no store",
+  inHand: "Numbers in hand",
+  runsOut: "Runs out",
+  periodRunsOut: "Runs out in this period",
+  /** @type {Phrase} */
+  within: (span) => `in ${span}`,
+  overAThousandYears: "over 1,000 years",
+  unknownPace: "No rate yet",
+  remaining: "Not yet reserved",
+  freeNodes: "Free node IDs",
+  /** @type {(part: string, whole: string) => string} */
+  partOf: (part, whole) => `${part} of ${whole}`,
+  nodeHolders: "Who holds a node ID",
+  blockHolder: "Who has the latest block",
+  node: "Node",
+  host: "Host",
+  pid: "PID",
+  thisServer: "this server",
+  /** @type {Phrase} */
+  asGenerator: (name) => `as ${name}`,
+
+  alarms: {
+    storeAlarms: "The store lost writes, so IDs may repeat",
+    notReady: "This server is not ready",
+    cannotIssue: "Cannot issue without waiting",
+    storeFailing: "Reserving in the store is failing",
+    noStatus: "The store's status cannot be read",
+    finding: "Needs attention",
+    clockSteps: "The clock has stepped",
+    orderBreaks: "IDs went on from a lower one",
+  },
+
+  samples: "Sample IDs",
+  samplesHelp: "These are real IDs: issuing uses them up. Choose one to inspect it.",
+  generator: "Generator",
+  key: "Shard key",
+  issue: "Issue samples",
+};

@@ -1,0 +1,87 @@
+// The server's replies, as far as the page uses them. /openapi.json describes them in full.
+
+/** A JSON number, kept as it was written so that 64 bits stay exact. */
+export type Digits = string;
+
+export interface Run {
+  name: string;
+  role: string;
+  binary: string;
+}
+
+export interface Reading {
+  id: string;
+  generator?: string;
+  layout: string;
+  unix_ms: Digits | null;
+  time: string | null;
+  date?: string;
+  fields: Record<string, string>;
+  flags?: string[];
+  bits: Run[];
+  also?: Reading[];
+}
+
+export type Decoded = Reading | { id: string; candidates: Reading[]; flags?: string[] };
+
+export interface Routed {
+  shard: Digits;
+  database?: Digits;
+  table?: Digits;
+}
+
+export interface Health {
+  can_issue: boolean;
+  trouble: string | null;
+  node: Digits | null;
+  reserved_ids: Digits | null;
+  reservation_ms: Digits | null;
+  exhaustion_ms: Digits | null;
+  clock_steps: Digits;
+  order_breaks: Digits;
+  store_alarms: Digits;
+}
+
+export interface Generator {
+  name: string;
+  kind: string;
+  takes_key: boolean;
+  open: boolean;
+  ids_issued: Digits;
+  health: Health | null;
+}
+
+export interface Server {
+  version: string;
+  started: string;
+  uptime_ms: Digits;
+  ready: boolean;
+  restricted: boolean;
+  generators: Generator[];
+}
+
+export interface Holder {
+  generator: string;
+  node: Digits | null;
+  host: string;
+  pid: Digits;
+}
+
+export interface Report {
+  name: string;
+  kind: string;
+  holders: Holder[];
+  layout?: string;
+  template?: string;
+  node_ids?: Digits;
+  free_node_ids?: Digits;
+  end?: string;
+  period?: string;
+  remaining?: Digits;
+}
+
+export interface Status {
+  store: { location: string; id: string | null; durability: string };
+  generators: Report[];
+  findings: string[];
+}

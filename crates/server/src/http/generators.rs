@@ -1,0 +1,160 @@
+//! `/v1/generators`: what this server offers, and how each is doing. It calls no store.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::extract::State;
+use axum::http::HeaderMap;
+use axum::{Extension, Json};
+use nivid::layout::Role;
+use nivid::time::format_time;
+use nivid_service::Kind;
+use nivid_service::query::now_unix_ms;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::caller;
+use super::problem::Problem;
+use crate::access::Grant;
+use crate::hub::Hub;
+use crate::served::Served;
+
+/// When the server started.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    unix_ms: i64,
+    instant: Instant,
+}
+
+impl Start {
+    pub(super) fn now() -> Self {
+        Self {
+            unix_ms: now_unix_ms(),
+            instant: Instant::now(),
+        }
+    }
+}
+
+/// A server and its generators.
+#[derive(Serialize, ToSchema)]
+pub(super) struct Generators {
+    version: &'static str,
+    /// When the server started, and so its counts. RFC 3339, in UTC.
+    started: String,
+    /// By a clock that never steps: the time to divide by for a rate.
+    uptime_ms: u64,
+    /// What `/readyz` says.
+    ready: bool,
+    /// Whether the token may use only some generators.
+    restricted: bool,
+    /// Those that the token may use, by name.
+    generators: Vec<Generator>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Generator {
+    name: String,
+    /// As the settings spell it.
+    kind: &'static str,
+    /// Whether its layout has a shard field, which a request's `key` fills.
+    takes_key: bool,
+    /// A built-in generator is opened on first use.
+    open: bool,
+    /// IDs that this server has handed out.
+    ids_issued: u64,
+    /// For an open generator that reserves in the store.
+    health: Option<Health>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Health {
+    /// Whether a call would succeed without the store.
+    can_issue: bool,
+    /// Why the last attempt to reserve failed, until one succeeds.
+    trouble: Option<String>,
+    /// The node ID that a Snowflake issues from.
+    node: Option<u64>,
+    /// A counter's or serial's numbers in hand.
+    reserved_ids: Option<u64>,
+    /// How long it can issue without the store; for a counter or serial, at its recent rate.
+    reservation_ms: Option<u64>,
+    /// How long until it has no IDs left; for a serial, in this period.
+    exhaustion_ms: Option<u64>,
+    /// Steps of the wall clock.
+    clock_steps: u64,
+    /// Times that IDs went on from a lower one.
+    order_breaks: u64,
+    /// Times that the store had lost acknowledged writes.
+    store_alarms: u64,
+}
+
+/// This server's generators, and their health
+///
+/// It calls no store, so it answers through an outage and may be asked often.
+#[utoipa::path(
+    get,
+    path = "/v1/generators",
+    operation_id = "generators",
+    tag = "operations",
+    responses((status = 200, description = "As they are now.", body = Generators), Problem),
+)]
+pub(super) async fn list(
+    State(hub): State<Arc<Hub>>,
+    Extension(start): Extension<Start>,
+    headers: HeaderMap,
+) -> Result<Json<Generators>, Problem> {
+    let caller = caller(&hub, &headers)?;
+    let generators = (caller.catalog.generators.values())
+        .filter(|served| caller.grant.allows(served.name()))
+        .map(|served| Generator::of(served));
+    Ok(Json(Generators {
+        version: env!("CARGO_PKG_VERSION"),
+        started: format_time(start.unix_ms),
+        uptime_ms: millis(start.instant.elapsed()),
+        ready: hub.readiness(None).is_ok(),
+        restricted: matches!(caller.grant, Grant::Only(_)),
+        generators: generators.collect(),
+    }))
+}
+
+impl Generator {
+    fn of(served: &Served) -> Self {
+        let kind = served.settings.kind();
+        let layout = match kind {
+            Kind::Snowflake(snowflake) => Some(snowflake.layout()),
+            Kind::RedisScript(script) => Some(script.layout()),
+            _ => None,
+        };
+        Self {
+            name: served.name().to_owned(),
+            kind: kind.name(),
+            takes_key: layout.is_some_and(|layout| layout.field_of(Role::Shard).is_some()),
+            open: served.opened().is_some(),
+            ids_issued: served.issued(),
+            health: served.health().map(Health::from),
+        }
+    }
+}
+
+impl From<nivid::Health> for Health {
+    fn from(health: nivid::Health) -> Self {
+        Self {
+            can_issue: health.can_issue,
+            trouble: health.trouble.map(|error| error.to_string()),
+            node: health.node,
+            reserved_ids: health.reserved_ids,
+            reservation_ms: health.reserved_for.map(millis),
+            exhaustion_ms: health.exhausted_in.map(millis),
+            clock_steps: health.clock_steps,
+            order_breaks: health.order_breaks,
+            store_alarms: health.store_alarms,
+        }
+    }
+}
+
+/// At most what an `int64` holds, as the OpenAPI document promises.
+fn millis(span: Duration) -> u64 {
+    i64::try_from(span.as_millis())
+        .unwrap_or(i64::MAX)
+        .cast_unsigned()
+}

@@ -1,0 +1,11 @@
+// Run from the repository's root, with NODE_PATH at the test tools' node_modules.
+const { configs } = require("@eslint/js");
+const globals = require("globals");
+
+module.exports = [
+  configs.recommended,
+  { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
+  { files: ["**/*.js"], languageOptions: { globals: globals.browser } },
+  // The tests run in Node, and hand functions to the browser.
+  { files: ["**/*.cjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+];
