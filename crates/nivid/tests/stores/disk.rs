@@ -45,16 +45,35 @@ fn survives(directory: &Path, remedy: &str, set_blocked: impl Fn(bool)) {
     assert_rising(&issued);
 }
 
+fn become_an_ordinary_user(directory: &Path) {
+    // SAFETY: it takes no arguments.
+    if unsafe { libc::geteuid() } == 0 {
+        // Permissions do not bind root.
+        chown(directory, Some(NOBODY), None).unwrap();
+        // SAFETY: it takes no pointers.
+        assert_eq!(unsafe { libc::setuid(NOBODY) }, 0);
+    }
+}
+
+#[test]
+fn files_that_another_user_left_are_no_obstacle() {
+    isolated(|directory| {
+        let first = run_once(pinned(), directory).unwrap();
+        for path in files(directory, "lock")
+            .keys()
+            .chain(files(directory, "record").keys())
+        {
+            fs::set_permissions(path, fs::Permissions::from_mode(0o444)).unwrap();
+        }
+        become_an_ordinary_user(directory);
+        assert!(run_once(pinned(), directory).unwrap() > first);
+    });
+}
+
 #[test]
 fn a_read_only_directory_stops_issuing_and_loses_nothing() {
     isolated(|directory| {
-        // SAFETY: it takes no arguments.
-        if unsafe { libc::geteuid() } == 0 {
-            // Permissions do not bind root.
-            chown(directory, Some(NOBODY), None).unwrap();
-            // SAFETY: it takes no pointers.
-            assert_eq!(unsafe { libc::setuid(NOBODY) }, 0);
-        }
+        become_an_ordinary_user(directory);
         survives(directory, "writable", |blocked| {
             let mode = if blocked { 0o555 } else { 0o755 };
             fs::set_permissions(directory, fs::Permissions::from_mode(mode)).unwrap();

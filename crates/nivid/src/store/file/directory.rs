@@ -4,7 +4,8 @@
 //! at any point leaves the old value or the new one.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind::NotFound, Read, Write};
+use std::io::ErrorKind::{NotFound, PermissionDenied};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -113,6 +114,8 @@ impl Directory {
         let file = match open() {
             // The directory was deleted under us. The protocol raises the alarm, and writes back.
             Err(error) if error.kind() == NotFound => create_durably(&self.0).and_then(|()| open()),
+            // Made by another user, as by `sudo nivid raise`. A lock needs no right to write.
+            Err(error) if error.kind() == PermissionDenied => File::open(path).or(Err(error)),
             opened => opened,
         }?;
         let unshared = Unshared::new(&file);
