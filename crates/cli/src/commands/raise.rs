@@ -41,7 +41,8 @@ pub(crate) struct Args {
     #[arg(long, group = "ids", value_name = "FILE")]
     above_all: Option<PathBuf>,
 
-    /// Accept an ID from the future: a Snowflake then issues nothing until that time
+    /// Accept an ID from the future, though a Snowflake then issues nothing until that time; or
+    /// random serials that use up most of their period
     #[arg(long)]
     force: bool,
 
@@ -164,7 +165,7 @@ impl Args {
             }
         });
         let admin = serial.builder().admin(settings.store()?.open()?)?;
-        let holders = admin.raise(first.chain(others))?;
+        let holders = admin.force(self.force).raise(first.chain(others))?;
         if self.above.is_some() && serial.template().is_random() {
             log::line(
                 "warning",

@@ -155,3 +155,25 @@ fn a_serial_of_another_program_is_shown_and_can_be_forgotten() {
     sandbox.run(&["forget", "receipts", "--yes"]).ok();
     open("R{seq:6}").unwrap();
 }
+
+#[test]
+fn raising_above_another_keys_numbers_needs_force() {
+    let settings = "[generators.coupons]\nkind = 'serial'\ntemplate = 'C-{random:6}'";
+    let (old, new) = (
+        Sandbox::with_settings(settings),
+        Sandbox::with_settings(settings),
+    );
+    new.write("old.txt", old.run(&["gen", "-n", "100"]).ok());
+    new.run(&["gen"]).ok();
+    let remaining = || {
+        let status: serde_json::Value =
+            serde_json::from_str(&new.run(&["status", "--json"]).stdout).unwrap();
+        status["generators"][0]["remaining"].as_u64().unwrap()
+    };
+    let raise = ["raise", "coupons", "--above-all", "old.txt", "--force"];
+    new.run(&raise[..4])
+        .fails(2, &["the 100 given", "another key", "--force"]);
+    assert_eq!(remaining(), 999_999);
+    new.run(&raise).ok();
+    assert!(remaining() < 500_000);
+}

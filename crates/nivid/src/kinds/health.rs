@@ -19,8 +19,11 @@ pub struct Health {
     pub node: Option<u64>,
     /// How many numbers a counter or serial has reserved and not used.
     pub reserved_ids: Option<u64>,
-    /// How long it can go on without the store; for a counter or serial, at its recent rate.
+    /// How long it can go on without the store; for a counter or serial, at its recent rate, and
+    /// `None` while it has none.
     pub reserved_for: Option<Duration>,
+    /// How many numbers of a counter, or of a serial's period, lie ahead, reserved or not.
+    pub remaining_ids: Option<u64>,
     /// How long until it has no IDs left; for a serial, in this period.
     pub exhausted_in: Option<Duration>,
     /// IDs used up. A few of them are skipped, not handed out, when threads race at a tick's end.

@@ -94,7 +94,7 @@ impl Identity {
                     ErrorKind::StoreWentBack,
                     format!(
                         "the store {location} was emptied or replaced while this process used it; \
-                         run `nivid raise` with the largest ID issued, then restart"
+                         stop every process, and run `nivid raise` with the largest ID issued"
                     ),
                 ));
             }

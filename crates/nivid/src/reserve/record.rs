@@ -138,8 +138,8 @@ impl<T: Serialize + DeserializeOwned> Stored<T> {
     pub(crate) fn parse(key: &str, text: String) -> Result<Self, String> {
         let damaged = |how: &str| {
             format!(
-                "is damaged ({how}) and was left as it is; restore or remove it, then run \
-                 `nivid raise` with the largest ID issued"
+                "is damaged ({how}) and was left as it is; stop every process, restore or \
+                 remove it, and run `nivid raise` with the largest ID issued"
             )
         };
         let mut parts = text.trim_end().splitn(3, ' ');

@@ -201,6 +201,23 @@ fn blocks_grow_to_ride_out_ten_minutes_at_the_recent_rate() {
 }
 
 #[test]
+fn health_forgets_the_rate_of_a_past_burst() {
+    let world = World::new();
+    let run = Running::start(&world, users());
+    (0..500).for_each(|_| _ = run.next().unwrap());
+    let at_once = run.ids.health().reserved_for.unwrap();
+    world.pass(ms(600_000));
+    let health = run.ids.health();
+    assert!(
+        health
+            .reserved_for
+            .is_none_or(|later| later > at_once * 100),
+        "{health:?}"
+    );
+    assert_eq!(health.remaining_ids, Some(i64::MAX as u64 - 500));
+}
+
+#[test]
 fn max_block_bounds_what_a_crash_skips() {
     let world = World::new();
     let run = Running::start(&world, users().max_block(500));

@@ -244,7 +244,7 @@ impl Refiller {
         stock.add(range);
         self.own_tokens.retain(|_, end| *end > stock.next());
         demand.low_water = block.low_water;
-        demand.rate = block.rate;
+        demand.pace = Some(block.pace);
         demand.stop = None;
         demand.end_round();
     }

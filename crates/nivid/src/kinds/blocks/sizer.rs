@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 const BLOCK_LASTS: Duration = Duration::from_secs(667);
 /// A burst is taken as a second's traffic.
 const SHORTEST_SAMPLE: Duration = Duration::from_secs(1);
+const RATE_LASTS: Duration = Duration::from_secs(60);
 const FIRST_BLOCK: u64 = 1_000;
 const SMALLEST_BLOCK: u64 = 100;
 /// Keeps what a crash skips in proportion to what a short run has used.
@@ -24,18 +25,39 @@ pub(super) struct Block {
     pub(super) size: u64,
     /// The one after it is fetched when fewer numbers than this remain.
     pub(super) low_water: u64,
-    /// Numbers a second since the last block.
-    pub(super) rate: Option<f64>,
+    pub(super) pace: Pace,
     steady_size: u64,
-    sample: (Instant, u64),
+}
+
+/// The traffic, as seen when a block was fetched.
+#[derive(Clone, Copy)]
+pub(super) struct Pace {
+    at: Instant,
+    issued: u64,
+    /// Numbers a second since the block before.
+    rate: Option<f64>,
+}
+
+impl Pace {
+    fn rate_since(self, now: Instant, issued: u64) -> f64 {
+        let elapsed = now.saturating_duration_since(self.at).max(SHORTEST_SAMPLE);
+        (issued - self.issued) as f64 / elapsed.as_secs_f64()
+    }
+
+    /// Numbers a second. A burst that led to the last block does not count for ever.
+    pub(super) fn recent_rate(self, now: Instant, issued: u64) -> Option<f64> {
+        match now < self.at + RATE_LASTS {
+            true => self.rate,
+            false => Some(self.rate_since(now, issued)),
+        }
+    }
 }
 
 pub(super) struct Sizer {
     sizing: Sizing,
     /// What the traffic calls for, however few numbers are left: the next period starts from it.
     steady_size: u64,
-    /// When the last block was fetched, and how many numbers had been issued.
-    sample: Option<(Instant, u64)>,
+    pace: Option<Pace>,
 }
 
 impl Sizer {
@@ -43,14 +65,14 @@ impl Sizer {
         Self {
             sizing,
             steady_size: FIRST_BLOCK,
-            sample: None,
+            pace: None,
         }
     }
 
     /// One for a new period, which expects the traffic of this one.
     pub(super) fn carried_over(&self) -> Self {
         Self {
-            sample: None,
+            pace: None,
             ..*self
         }
     }
@@ -61,10 +83,7 @@ impl Sizer {
 
     /// The block to ask for, when callers wait for `awaited` numbers and `unreserved` are left.
     pub(super) fn plan(&self, now: Instant, issued: u64, awaited: u64, unreserved: u64) -> Block {
-        let rate = self.sample.map(|(then, issued_then)| {
-            let elapsed = now.saturating_duration_since(then).max(SHORTEST_SAMPLE);
-            (issued - issued_then) as f64 / elapsed.as_secs_f64()
-        });
+        let rate = self.pace.map(|pace| pace.rate_since(now, issued));
         let adaptive = rate.map_or(self.steady_size, |rate| {
             let lasting = (rate * BLOCK_LASTS.as_secs_f64()) as u64;
             lasting
@@ -91,15 +110,18 @@ impl Sizer {
             } else {
                 0
             },
-            rate,
+            pace: Pace {
+                at: now,
+                issued,
+                rate,
+            },
             steady_size,
-            sample: (now, issued),
         }
     }
 
     pub(super) fn fetched(&mut self, block: &Block) {
         self.steady_size = block.steady_size;
-        self.sample = Some(block.sample);
+        self.pace = Some(block.pace);
     }
 }
 

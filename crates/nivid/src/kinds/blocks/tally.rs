@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use super::sizer::Pace;
 use crate::reserve::{Link, Locked, Refusal, Supply};
 use crate::{Error, Health};
 
@@ -28,7 +29,7 @@ pub(crate) struct Demand {
     /// Rises when a fetch ends, after which those still waiting count themselves again.
     round: u64,
     pub(super) low_water: u64,
-    pub(super) rate: Option<f64>,
+    pub(super) pace: Option<Pace>,
     /// Why no more blocks will come.
     pub(super) stop: Option<Error>,
     pub(super) store_alarms: u64,
@@ -112,8 +113,10 @@ impl Tally {
         let common = Health::of(link);
         let mut locked = self.supply.lock();
         let (stock, demand) = locked.withdraw();
-        let time_for =
-            |numbers: u64| Duration::try_from_secs_f64(numbers as f64 / demand.rate?).ok();
+        let (now, issued) = (link.driver.now(), stock.issued());
+        let rate = demand.pace.and_then(|pace| pace.recent_rate(now, issued));
+        let time_for = |numbers: u64| Duration::try_from_secs_f64(numbers as f64 / rate?).ok();
+        let remaining = self.count.positions.end.saturating_sub(stock.next());
         let trouble = demand.stop.clone().or(common.trouble);
         // Without prefetch the stock is empty between calls.
         let fetches_on_demand = demand.low_water == 0 && trouble.is_none() && !stock.is_sealed();
@@ -122,8 +125,9 @@ impl Tally {
             trouble,
             reserved_ids: Some(stock.remaining()),
             reserved_for: time_for(stock.remaining()),
-            exhausted_in: time_for(self.count.positions.end.saturating_sub(stock.next())),
-            issued: stock.issued(),
+            remaining_ids: Some(remaining),
+            exhausted_in: time_for(remaining),
+            issued,
             store_alarms: demand.store_alarms,
             ..common
         }

@@ -25,6 +25,7 @@ const MAX_SHUFFLES: usize = 400;
 pub struct SerialAdmin {
     records: CountAdmin,
     plan: Plan,
+    force: bool,
 }
 
 impl SerialAdmin {
@@ -33,7 +34,15 @@ impl SerialAdmin {
         Self {
             records: CountAdmin { terms, store },
             plan,
+            force: false,
         }
+    }
+
+    /// Lets [`raise`](Self::raise) skip most of a period for a few `{random}` numbers.
+    #[must_use]
+    pub fn force(mut self, force: bool) -> Self {
+        self.force = force;
+        self
     }
 
     /// Reads how far the present period has come. It writes nothing.
@@ -59,7 +68,8 @@ impl SerialAdmin {
     /// stopped because the store went back. Returns the holders of those periods' latest blocks.
     ///
     /// A `{random}` number is turned back into its count, so give every serial that was issued, not
-    /// the largest. Nothing is raised if `serials` has an error.
+    /// the largest. Nothing is raised if `serials` has an error, or, without
+    /// [`force`](Self::force), if so few of them lie so far up that another key must have made them.
     pub fn raise(
         &self,
         serials: impl IntoIterator<Item = Result<DecodedSerial>>,
@@ -87,7 +97,8 @@ impl SerialAdmin {
         key: Option<Key>,
         serials: impl IntoIterator<Item = Result<DecodedSerial>>,
     ) -> Result<BTreeMap<String, u64>> {
-        let mut floors = BTreeMap::<String, u64>::new();
+        // For each period, its floor and how many serials were given.
+        let mut floors = BTreeMap::<String, (u64, u64)>::new();
         let mut shuffles = BTreeMap::<String, Permutation>::new();
         for serial in serials {
             let serial = serial?;
@@ -113,15 +124,34 @@ impl SerialAdmin {
                     .or_insert_with(make)
                     .invert(serial.number())
             });
-            let floor = floors.entry(period.to_owned()).or_default();
-            *floor = (count + 1).max(*floor);
+            let (floor, given) = floors.entry(period.to_owned()).or_default();
+            (*floor, *given) = ((count + 1).max(*floor), *given + 1);
             if floors.len() > MAX_PERIODS {
                 return Err(Error::invalid(format!(
                     "the serials span more than {MAX_PERIODS} periods; give only the recent ones"
                 )));
             }
         }
-        Ok(floors)
+        let checked = floors.into_iter().map(|(period, (floor, given))| {
+            self.check_spread(&period, floor, given)?;
+            Ok((period, floor))
+        });
+        checked.collect()
+    }
+
+    /// Under another key, counts lie all over the period, and a raise cannot be undone.
+    fn check_spread(&self, period: &str, floor: u64, given: u64) -> Result<()> {
+        let capacity = 10u64.pow(self.plan.template.digits());
+        let is_suspect = floor > capacity / 2 && given < floor / 4;
+        if !is_suspect || self.force || !self.plan.template.is_random() {
+            return Ok(());
+        }
+        Err(Error::invalid(format!(
+            "the {given} given of {} for the period {period} would use up {floor} of its {capacity} \
+             numbers, so another key or generator probably made them; start with the next period \
+             or another prefix, or add --force",
+            self.plan.terms.name()
+        )))
     }
 
     fn keyless(&self) -> Error {

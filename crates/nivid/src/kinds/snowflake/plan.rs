@@ -178,7 +178,7 @@ impl Plan {
 
     pub(super) fn exhausted(&self) -> Error {
         let message = format!(
-            "the layout {} has no IDs from {} on; move to one with a later epoch or more time bits",
+            "the layout {} has no IDs from {} on; move to one that lasts longer, and whose IDs lie above these",
             self.layout.name(),
             show(self.end_us())
         );
@@ -190,7 +190,7 @@ impl Plan {
         let left = span(now_us, self.end_us());
         (!left.is_zero() && left <= END_WARNING).then(|| {
             format!(
-                "the layout runs out at {}; move to one with a later epoch or more time bits",
+                "the layout runs out at {}; move to one that lasts longer, and whose IDs lie above these",
                 show(self.end_us())
             )
         })
