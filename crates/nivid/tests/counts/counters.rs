@@ -205,6 +205,7 @@ fn health_forgets_the_rate_of_a_past_burst() {
     let world = World::new();
     let run = Running::start(&world, users());
     (0..500).for_each(|_| _ = run.next().unwrap());
+    world.pass(ms(1));
     let at_once = run.ids.health().reserved_for.unwrap();
     world.pass(ms(600_000));
     let health = run.ids.health();

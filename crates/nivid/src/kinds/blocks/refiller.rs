@@ -210,7 +210,7 @@ impl Refiller {
             let (stock, demand) = locked.withdraw();
             let (now, unreserved) = (ledger.driver().now(), count.positions.end - from);
             self.sizer
-                .plan(now, stock.issued(), demand.awaited, unreserved)
+                .plan(now, stock.issued(), demand.wanted(), unreserved)
         };
         let was_held = claim.is_held();
         match claim
@@ -246,7 +246,7 @@ impl Refiller {
         demand.low_water = block.low_water;
         demand.pace = Some(block.pace);
         demand.stop = None;
-        demand.end_round();
+        demand.end_round_with(block.size);
     }
 
     /// The tally must be sealed, or never have been filled.

@@ -26,6 +26,8 @@ pub(crate) struct Tally {
 pub(crate) struct Demand {
     /// How many numbers callers have come for since the last fetch ended.
     pub(super) awaited: u64,
+    /// What the last block left unserved. The next fetch may begin before those callers have woken.
+    unserved: u64,
     /// Rises when a fetch ends, after which those still waiting count themselves again.
     round: u64,
     pub(super) low_water: u64,
@@ -37,8 +39,19 @@ pub(crate) struct Demand {
 
 impl Demand {
     pub(super) fn end_round(&mut self) {
-        self.awaited = 0;
+        (self.awaited, self.unserved) = (0, 0);
         self.round += 1;
+    }
+
+    pub(super) fn end_round_with(&mut self, fetched: u64) {
+        let unserved = self.wanted().saturating_sub(fetched);
+        self.end_round();
+        self.unserved = unserved;
+    }
+
+    /// How many numbers would serve those who wait.
+    pub(super) fn wanted(&self) -> u64 {
+        self.awaited.max(self.unserved)
     }
 }
 
