@@ -13,8 +13,8 @@ tests:
       - &ready {series: 'nivid_ready{job="nivid", instance="a"}', values: 1x60}
       - {series: 'nivid_can_issue{generator="g"}', values: 1x60}
       - {series: 'nivid_store_failing{generator="g"}', values: 0x60}
-      - {series: 'nivid_reservation_seconds{generator="g"}', values: 5 4 4.5x58}
-      - {series: 'nivid_exhaustion_seconds{generator="g"}', values: 1700000000-60x60}
+      - {series: 'nivid_reserved_for_seconds{generator="g"}', values: 5 4 4.5x58}
+      - {series: 'nivid_exhausted_in_seconds{generator="g"}', values: 1700000000-60x60}
       - {series: 'nivid_ids_issued_total{generator="g"}', values: 0+9000000x60}
       - {series: 'nivid_node_id{generator="g"}', values: 44x60}
       - {series: 'nivid_store_alarms_total{generator="g"}', values: 0x60}
@@ -33,7 +33,7 @@ tests:
       - {series: 'up{job="nivid", instance="b"}', values: 1x9 0 0 1x48}
       - {series: 'nivid_can_issue{generator="g"}', values: 1x60}
       - {series: 'nivid_store_failing{generator="g"}', values: 0x19 1 0x39}
-      - {series: 'nivid_reservation_seconds{generator="g"}', values: 540x19 450 600x39}
+      - {series: 'nivid_reserved_for_seconds{generator="g"}', values: 540x19 450 600x39}
       - {series: 'nivid_clock_steps_total{generator="g"}', values: 0x9 1x9 2x40}
       - {series: 'nivid_node_changes_total{generator="g"}', values: 0x9 1x50}
       - {series: 'nivid_errors_total{generator="g", code="invalid-input"}', values: 0+50x60}
@@ -48,7 +48,7 @@ tests:
       - {series: 'nivid_ready{job="nivid"}', values: 1x120}
       - {series: 'nivid_can_issue{generator="g"}', values: 1x120}
       - {series: 'nivid_store_failing{generator="g"}', values: 0x9 1 0x109}
-      - {series: 'nivid_reservation_seconds{generator="g"}', values: 4.5x9 2 4.5x109}
+      - {series: 'nivid_reserved_for_seconds{generator="g"}', values: 4.5x9 2 4.5x109}
     promql_expr_test: *silent
 
   - name: a serial whose last block was fetched in a burst, and a counter that is idle
@@ -56,13 +56,13 @@ tests:
     input_series:
       - *ready
       - {series: 'nivid_ids_issued_total{generator="s"}', values: 0x4 100000+60x55}
-      - {series: 'nivid_reserved_ids{generator="s"}', values: 16000x60}
-      - {series: 'nivid_reservation_seconds{generator="s"}', values: 0.16x60}
-      - {series: 'nivid_exhaustion_seconds{generator="s"}', values: 999x60}
+      - {series: 'nivid_remaining_ids{generator="s"}', values: 99900000x60}
+      - {series: 'nivid_reserved_for_seconds{generator="s"}', values: 0.16x60}
+      - {series: 'nivid_exhausted_in_seconds{generator="s"}', values: 999x60}
       - {series: 'nivid_ids_issued_total{generator="c"}', values: 200x60}
-      - {series: 'nivid_reserved_ids{generator="c"}', values: 900x60}
-      - {series: 'nivid_reservation_seconds{generator="c"}', values: 9x60}
-      - {series: 'nivid_exhaustion_seconds{generator="c"}', values: 90x60}
+      - {series: 'nivid_remaining_ids{generator="c"}', values: 9000x60}
+      - {series: 'nivid_reserved_for_seconds{generator="c"}', values: 9x60}
+      - {series: 'nivid_exhausted_in_seconds{generator="c"}', values: 90x60}
     promql_expr_test: *silent
 
   - name: a network store goes down, with a lease of 10 min
@@ -70,7 +70,7 @@ tests:
     input_series:
       - *ready
       - {series: 'nivid_store_failing{instance="a", generator="g"}', values: 0 0 1x20}
-      - {series: 'nivid_reservation_seconds{instance="a", generator="g"}', values: 600-60x10 0x10}
+      - {series: 'nivid_reserved_for_seconds{instance="a", generator="g"}', values: 600-60x10 0x10}
       - {series: 'nivid_can_issue{instance="a", generator="g"}', values: 1x9 0x10}
     promql_expr_test:
       - expr: *fired
@@ -97,7 +97,7 @@ tests:
     input_series:
       - {series: 'nivid_ready{job="nivid"}', values: 1 1 0x10}
       - {series: 'nivid_store_failing{generator="g"}', values: 0 0 1x10}
-      - {series: 'nivid_reservation_seconds{generator="g"}', values: 4.5 4.5 0x10}
+      - {series: 'nivid_reserved_for_seconds{generator="g"}', values: 4.5 4.5 0x10}
       - {series: 'nivid_can_issue{generator="g"}', values: 1 1 0x10}
     promql_expr_test:
       - expr: *fired
@@ -171,7 +171,7 @@ tests:
     interval: 1m
     input_series:
       - *ready
-      - {series: 'nivid_exhaustion_seconds{generator="g"}', values: 25920000-60x20}
+      - {series: 'nivid_exhausted_in_seconds{generator="g"}', values: 25920000-60x20}
       - {series: 'nivid_node_id{generator="g"}', values: 0x20}
     promql_expr_test:
       - expr: *fired
@@ -184,9 +184,7 @@ tests:
       - *ready
       - {series: 'nivid_ids_issued_total{instance="a", generator="s"}', values: 0+60x30}
       - {series: 'nivid_ids_issued_total{instance="b", generator="s"}', values: 0+60x30}
-      - {series: 'nivid_reserved_ids{instance="a", generator="s"}', values: 140x30}
-      - {series: 'nivid_reservation_seconds{instance="a", generator="s"}', values: 140x30}
-      - {series: 'nivid_exhaustion_seconds{instance="a", generator="s"}', values: 16000-120x30}
+      - {series: 'nivid_remaining_ids{instance="a", generator="s"}', values: 16000-120x30}
     promql_expr_test:
       - expr: *fired
         eval_time: 30m

@@ -51,7 +51,7 @@ groups:
       # A short reservation alone is no trouble: on the file store it is never over 5 s.
       - alert: NividReservationEnding
         expr: >-
-          nivid_reservation_seconds < 300 and nivid_store_failing == 1 and nivid_can_issue == 1
+          nivid_reserved_for_seconds < 300 and nivid_store_failing == 1 and nivid_can_issue == 1
         for: 30s
         labels:
           severity: critical
@@ -105,7 +105,7 @@ groups:
 
       # Only a Snowflake has a node ID.
       - alert: NividLayoutEnding
-        expr: min by (job, generator) (nivid_exhaustion_seconds and nivid_node_id) < 365 * 86400
+        expr: min by (job, generator) (nivid_exhausted_in_seconds and nivid_node_id) < 365 * 86400
         for: 15m
         labels:
           severity: warning
@@ -113,12 +113,10 @@ groups:
           summary: "The layout of {{ $labels.generator }} ends in {{ $value | humanizeDuration }}"
           runbook: docs/operations.md#nividlayoutending
 
-      # Both gauges in seconds go by one server's rate at its last block, which may have been a
-      # burst. Their ratio cancels that rate, and leaves the numbers for the whole fleet's.
+      # nivid_exhausted_in_seconds goes by one server's rate, and the whole fleet uses the numbers.
       - alert: NividNumbersRunningOut
         expr: >-
-          min by (job, generator)
-          (nivid_reserved_ids * nivid_exhaustion_seconds / nivid_reservation_seconds)
+          min by (job, generator) (nivid_remaining_ids)
           / sum by (job, generator) (rate(nivid_ids_issued_total[10m]))
           < 3 * 3600
         for: 15m

@@ -68,14 +68,14 @@ function facts(here, report) {
 /** @param {Health | null} health */
 function withoutStore(health) {
   if (!health) return text.needsNoStore;
-  return health.reservation_ms ? duration(health.reservation_ms) : text.unknownPace;
+  return health.reserved_for_ms ? duration(health.reserved_for_ms) : text.unknownPace;
 }
 
 /** @type {(health: Health | null | undefined, report: Report | undefined) => Fact | undefined} */
 function runsOut(health, report) {
   const term = report?.period ? text.periodRunsOut : text.runsOut;
   const day = report?.end?.split("T")[0];
-  const span = health?.exhaustion_ms && text.within(duration(health.exhaustion_ms));
+  const span = health?.exhausted_in_ms && text.within(duration(health.exhausted_in_ms));
   if (span) return [term, span, day && aside(day)];
   if (day) return [term, day];
   return health ? [term, text.unknownPace] : undefined;

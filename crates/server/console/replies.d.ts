@@ -35,8 +35,8 @@ export interface Health {
   trouble: string | null;
   node: Digits | null;
   reserved_ids: Digits | null;
-  reservation_ms: Digits | null;
-  exhaustion_ms: Digits | null;
+  reserved_for_ms: Digits | null;
+  exhausted_in_ms: Digits | null;
   clock_steps: Digits;
   order_breaks: Digits;
   store_alarms: Digits;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use nivid::time::format_duration;
 use nivid_service::Kind;
 
-use crate::hub::Catalog;
+use crate::catalog::Catalog;
 
 /// Logs a line for each principal generator that `previous` did not have.
 pub(crate) async fn headroom(catalog: Arc<Catalog>, previous: Option<Arc<Catalog>>) {

@@ -9,6 +9,7 @@
 
 mod access;
 mod announce;
+mod catalog;
 mod fault;
 mod grpc;
 mod http;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use tokio_util::sync::CancellationToken;
 
-use crate::hub::{Catalog, Hub};
+use crate::catalog::Catalog;
+use crate::hub::Hub;
 use crate::stream::Stream;
 
 pub(crate) trait Protocol: Send + Sync + 'static {

@@ -13,7 +13,8 @@ use tokio::runtime;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::hub::{Catalog, Hub};
+use crate::catalog::Catalog;
+use crate::hub::Hub;
 use crate::listener::{Limits, Listener, REFUSALS_AT_ONCE};
 use crate::protocol::{KINDS, Kind};
 use crate::signals::{Reloads, Signals};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use nivid::{Error, ErrorKind, Health, Store};
+use nivid::{Error, ErrorKind, Health, Id, Store};
 use nivid_service::{Batch, Generator, GeneratorSettings};
 use tokio::sync::OnceCell;
 
@@ -104,6 +104,18 @@ impl Served {
     /// The generator, if it has been opened.
     pub(crate) fn opened(&self) -> Option<&Generator> {
         self.generator.get()
+    }
+
+    /// One Snowflake ID, if it needs no key and no wait. It spares the commonest request the futures
+    /// of [`issue`](Self::issue). A counter is left out, since a refused try would enlarge its block.
+    #[inline]
+    pub(crate) fn issue_at_once(&self) -> Option<Id> {
+        let Generator::Snowflake(snowflake) = self.opened()? else {
+            return None;
+        };
+        let id = snowflake.try_next().ok()?;
+        self.issued.fetch_add(1, Relaxed);
+        Some(id)
     }
 
     /// Puts `count` new IDs in `batch`: all of them, or after a fault none that may be used.

@@ -11,7 +11,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
 use crate::access::Grant;
-use crate::hub::Catalog;
+use crate::catalog::Catalog;
 
 /// Each reading takes a thread, and shares the store with the generators.
 static READERS: Semaphore = Semaphore::const_new(2);

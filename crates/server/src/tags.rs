@@ -6,8 +6,8 @@ use nivid::{Error, Result};
 use nivid_interop::LeafTable;
 use nivid_service::Settings;
 
+use crate::catalog::Catalog;
 use crate::fault::quote;
-use crate::hub::Catalog;
 
 /// Keeps the table of `previous`, and so its blocks, if its settings are the same.
 pub(crate) fn table(

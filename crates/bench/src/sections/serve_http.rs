@@ -20,7 +20,7 @@ pub const SECTION: Section = Section {
     child: None,
 };
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 11;
 const PIPELINE_SCRIPT: &str = "\
 function init(arguments) requests = wrk.format():rep(tonumber(arguments[1])) end
 function request() return requests end

@@ -16,7 +16,7 @@ pub const SECTION: Section = Section {
     child: None,
 };
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 21;
 
 fn run(report: &mut Report) -> Result<()> {
     let nivid = Nivid::start("")?;

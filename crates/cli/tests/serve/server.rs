@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use nivid_testbed::{Daemon, Port, Signal, wait_until};
 use tempfile::TempDir;
@@ -54,11 +55,11 @@ impl Server {
             command.args([flag, &format!("127.0.0.1:{port}")]);
         }
         let log = directory.path().join("log");
+        let earlier_runs = AtomicUsize::new(0);
         let daemon = Daemon::new(command, &log.clone(), move || {
-            // The log of a restarted server has its earlier runs too.
             let log = fs::read_to_string(&log).unwrap_or_default();
-            log.rsplit_once("INFO  listening")
-                .is_some_and(|(_, run)| run.contains("INFO  ready"))
+            let runs = log.matches("INFO  ready").count();
+            runs > earlier_runs.swap(runs, Relaxed)
         });
         let mut server = Self {
             daemon,

@@ -77,9 +77,9 @@ struct Health {
     /// A counter's or serial's numbers in hand.
     reserved_ids: Option<u64>,
     /// How long it can issue without the store; for a counter or serial, at its recent rate.
-    reservation_ms: Option<u64>,
+    reserved_for_ms: Option<u64>,
     /// How long until it has no IDs left; for a serial, in this period.
-    exhaustion_ms: Option<u64>,
+    exhausted_in_ms: Option<u64>,
     /// Steps of the wall clock.
     clock_steps: u64,
     /// Times that IDs went on from a lower one.
@@ -143,8 +143,8 @@ impl From<nivid::Health> for Health {
             trouble: health.trouble.map(|error| error.to_string()),
             node: health.node,
             reserved_ids: health.reserved_ids,
-            reservation_ms: health.reserved_for.map(millis),
-            exhaustion_ms: health.exhausted_in.map(millis),
+            reserved_for_ms: health.reserved_for.map(millis),
+            exhausted_in_ms: health.exhausted_in.map(millis),
             clock_steps: health.clock_steps,
             order_breaks: health.order_breaks,
             store_alarms: health.store_alarms,

@@ -96,17 +96,18 @@ async fn issue(
         return served.readiness().map(|()| Bytes::new());
     }
     let kept = || scratch.lock().unwrap_or_else(PoisonError::into_inner);
+    if count == 1
+        && key.is_none()
+        && let Some(id) = served.issue_at_once()
+    {
+        return Ok(write(Ids::Integers(&[id]), 1, as_lines, &mut kept().body));
+    }
     let Scratch {
         mut batch,
         mut body,
     } = take(&mut *kept());
     served.issue(count, key.as_deref(), &mut batch).await?;
-    body.reserve(count * ID_BYTES + r#"{"ids":[]}"#.len());
-    match as_lines {
-        true => write_lines(batch.ids(), &mut body),
-        false => write_json(batch.ids(), &mut body),
-    }
-    let bytes = body.split().freeze();
+    let bytes = write(batch.ids(), count, as_lines, &mut body);
     if count <= LARGEST_KEPT_BATCH {
         *kept() = Scratch { batch, body };
     }
@@ -144,6 +145,15 @@ fn prefers_lines(accept: &HeaderValue) -> bool {
         weight.unwrap_or(0.0)
     };
     weight("text/plain") > weight("application/json")
+}
+
+fn write(ids: Ids<'_>, count: usize, as_lines: bool, body: &mut BytesMut) -> Bytes {
+    body.reserve(count * ID_BYTES + r#"{"ids":[]}"#.len());
+    match as_lines {
+        true => write_lines(ids, body),
+        false => write_json(ids, body),
+    }
+    body.split().freeze()
 }
 
 fn write_lines(ids: Ids<'_>, body: &mut BytesMut) {

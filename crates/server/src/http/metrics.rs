@@ -56,12 +56,17 @@ const OF_HEALTH: &[(&str, &str, Reading)] = &[
         |health| Some(health.reserved_ids? as f64),
     ),
     (
-        "reservation_seconds",
+        "remaining_ids",
+        "Numbers that lie ahead, reserved or not.",
+        |health| Some(health.remaining_ids? as f64),
+    ),
+    (
+        "reserved_for_seconds",
         "How long it can issue without the store.",
         |health| Some(health.reserved_for?.as_secs_f64()),
     ),
     (
-        "exhaustion_seconds",
+        "exhausted_in_seconds",
         "How long until it has no IDs left.",
         |health| Some(health.exhausted_in?.as_secs_f64()),
     ),

@@ -184,6 +184,10 @@ impl<'a> Session<'a> {
         batch: &mut Batch,
     ) -> Result<(), Failure> {
         let served = self.identity.generator(name)?;
+        if let Some(id) = served.issue_at_once() {
+            outlet.replies.integer(id.into());
+            return Ok(());
+        }
         if served.settings.kind().is_integer() {
             let issued = outlet.wait_for(pin!(served.issue(1, None, batch))).await;
             issued??;

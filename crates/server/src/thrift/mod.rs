@@ -48,7 +48,7 @@ pub(crate) const KIND: Kind = Kind {
 struct Thrift(Arc<Hub>);
 
 impl Protocol for Thrift {
-    fn check(&self, catalog: &crate::hub::Catalog) -> nivid::Result<()> {
+    fn check(&self, catalog: &crate::catalog::Catalog) -> nivid::Result<()> {
         service::check(catalog)
     }
 

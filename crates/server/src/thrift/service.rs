@@ -6,8 +6,9 @@ use nivid_service::query::now_unix_ms;
 use nivid_service::{Adapter, Batch, Ids};
 
 use super::codec::{Call, Exception};
+use crate::catalog::Catalog;
 use crate::fault::{Class, Fault, quote};
-use crate::hub::{Caller, Catalog, Hub};
+use crate::hub::{Caller, Hub};
 use crate::served::Served;
 
 /// Refuses settings under which no call could succeed.

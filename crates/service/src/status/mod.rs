@@ -28,32 +28,45 @@ impl Status {
         if let Some(store) = address.open_existing()? {
             return Self::read_from(scope, Some(&store));
         }
-        let mut status = Self::read_from(scope, None)?;
-        status.store.location = address.to_string();
-        status.store.durability_reason = "the store does not exist yet".to_owned();
-        Ok(status)
+        let reason = "the store does not exist yet";
+        Self::of_no_store(scope, address.to_string(), reason, settings.store_id())
     }
 
     /// Reads a store that is open already, for the generators in `scope`. `None` stands for the
     /// store that generators without one never opened. It blocks, and writes nothing.
     pub fn read_from(scope: Scope<'_>, store: Option<&Arc<dyn Store>>) -> Result<Self> {
+        match store {
+            Some(store) => Self::of(scope, store, &inspect(store)?, scope.settings.store_id()),
+            None => Self::of_no_store(scope, "none".to_owned(), "no generator needs a store", None),
+        }
+    }
+
+    fn of_no_store(
+        scope: Scope<'_>,
+        location: String,
+        reason: &str,
+        wanted_id: Option<&str>,
+    ) -> Result<Self> {
+        let empty: Arc<dyn Store> = Arc::new(MemoryStore::new());
+        let mut found = inspect(&empty)?;
+        found.location = location;
+        found.durability = Durability::Unknown(reason.to_owned());
+        Self::of(scope, &empty, &found, wanted_id)
+    }
+
+    fn of(
+        scope: Scope<'_>,
+        store: &Arc<dyn Store>,
+        found: &StoreStatus,
+        wanted_id: Option<&str>,
+    ) -> Result<Self> {
         let settings = scope.settings;
-        let (store, found) = match store {
-            Some(store) => (Arc::clone(store), inspect(store)?),
-            None => {
-                let empty: Arc<dyn Store> = Arc::new(MemoryStore::new());
-                let mut found = inspect(&empty)?;
-                found.location = "none".to_owned();
-                found.durability = Durability::Unknown("no generator needs a store".to_owned());
-                (empty, found)
-            }
-        };
         let mut status = Self {
-            store: StoreReport::from(&found),
+            store: StoreReport::from(found),
             generators: Vec::new(),
             findings: Vec::new(),
         };
-        if let Some(wanted) = settings.store_id()
+        if let Some(wanted) = wanted_id
             && found.store_id.as_deref() != Some(wanted)
         {
             // Its generators are not ours, whatever their names.
@@ -70,12 +83,12 @@ impl Status {
 
         let configured = settings.generators();
         for generator in scope.configured() {
-            status.add(generator.name(), Ok(generator.clone()), &store)?;
+            status.add(generator.name(), Ok(generator.clone()), store)?;
         }
         for (name, definition) in &found.definitions {
             if scope.sees(name) && configured.iter().all(|generator| generator.name() != name) {
                 let stored = GeneratorSettings::stored(name, definition, &settings.rules);
-                status.add(name, stored, &store)?;
+                status.add(name, stored, store)?;
             }
         }
         // Generators can share a pool of node IDs, and so each other's holders.

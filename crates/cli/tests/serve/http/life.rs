@@ -73,10 +73,7 @@ fn sigterm_finishes_requests_and_gives_back() {
         "{log}"
     );
     assert!(!log.contains("gave up"), "{log}");
-    server.daemon.spawn();
-    wait_until("it is ready again", || {
-        server.daemon.log().matches("INFO  ready").count() == 2
-    });
+    server.daemon.start();
     assert_eq!(get(&server, "/v1/ids/users").ids(), ["2"]);
 }
 

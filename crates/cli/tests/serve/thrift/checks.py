@@ -2,6 +2,7 @@
 
 import os
 import signal
+import ssl
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.protocol.TCompactProtocol import TCompactProtocol
 from thrift.Thrift import TApplicationException, TMessageType, TType
 from thrift.transport.TSocket import TSocket
+from thrift.transport.TSSLSocket import TSSLSocket
 from thrift.transport.TTransport import (
     TBufferedTransport,
     TFramedTransport,
@@ -112,6 +114,15 @@ def refusals():
             framed = TFramedTransport(framed)
         with refused(bad, "binary protocol over the framed transport"):
             Snowflake.Client(TBinaryProtocol(framed)).recv_get_id()
+
+
+def tls():
+    context = ssl.create_default_context(cafile="ca.crt")
+    socket = TSSLSocket("localhost", PORT, ssl_context=context)
+    socket.open()
+    assert (
+        Snowflake.Client(TBinaryProtocol(TFramedTransport(socket))).get_id("agent") > 0
+    )
 
 
 def limit():

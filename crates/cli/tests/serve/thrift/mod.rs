@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use nivid_testbed::{Port, wait_until};
+use nivid_testbed::{Certificates, Port, wait_until};
 
 use crate::server::{Server, nivid};
 use crate::tools::{docs_block, python, repository, stdout_of};
@@ -42,6 +42,7 @@ impl Thrift {
         let script = repository("crates/cli/tests/serve/thrift/checks.py");
         stdout_of(
             self.python()
+                .current_dir(self.server.path(""))
                 .arg(script)
                 .args([name, &self.port.to_string(), &pid]),
         );
@@ -106,6 +107,18 @@ fn sigterm_closes_connections_in_order() {
     wait_until("the node ID is given back", || {
         !stdout_of(&mut status).contains("Holder")
     });
+}
+
+#[test]
+#[ignore = "needs Apache Thrift; run scripts/test"]
+fn it_speaks_tls_where_the_server_does() {
+    let certificates = Certificates::generate();
+    let [cert, key] = ["server.crt", "server.key"].map(|name| certificates.path(name));
+    let thrift = Thrift::start(&documented(&format!(
+        "tls_cert = {cert:?}\ntls_key = {key:?}"
+    )));
+    fs::copy(certificates.path("ca.crt"), thrift.server.path("ca.crt")).unwrap();
+    thrift.check("tls");
 }
 
 #[test]
