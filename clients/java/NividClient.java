@@ -50,7 +50,7 @@ public final class NividClient {
   private static final long FIRST_PAUSE = MILLISECONDS.toNanos(20);
   private static final long LONGEST_PAUSE = MILLISECONDS.toNanos(500);
   private static final long NEVER = Long.MAX_VALUE;
-  private static final String UNAVAILABLE = "unavailable";
+  private static final String UNAVAILABLE = "server-unavailable";
   private static final Pattern ESCAPE = Pattern.compile("\\\\(?:u(\\p{XDigit}{4})|(.))");
 
   private final List<String> servers;

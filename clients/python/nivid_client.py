@@ -39,7 +39,7 @@ _VISIBLE_ASCII = re.compile(r"[!-~]+")
 
 
 class NividError(Exception):
-    """A failure. `code` is the server's kind of error, or `unavailable` if none answered."""
+    """A failure. `code` is the server's kind of error, or `server-unavailable` if none answered."""
 
     def __init__(self, code: str, detail: str) -> None:
         super().__init__(code, detail)
@@ -91,7 +91,7 @@ class NividClient:
         deadline = time.monotonic() + self._timeout
         local = self._of_this_process()
         if not local.lock.acquire(timeout=self._timeout):
-            raise NividError("unavailable", f"no server answered in {self._timeout:g} s")
+            raise NividError("server-unavailable", f"no server answered in {self._timeout:g} s")
         try:
             is_fresh = time.monotonic() < local.expires
             if not (local.ids and is_fresh):
@@ -158,10 +158,10 @@ class NividClient:
             if turns:
                 time.sleep(max(min(pause, deadline - time.monotonic()), 0))
                 pause = min(2 * pause, _LONGEST_PAUSE)
-        codes = [each.code for each in failures.values() if each.code != "unavailable"]
+        codes = [each.code for each in failures.values() if each.code != "server-unavailable"]
         reasons = "; ".join(f"{server.url}: {each.detail}" for server, each in failures.items())
         detail = reasons or f"no server answered in {self._timeout:g} s"
-        raise NividError(codes[0] if codes else "unavailable", detail)
+        raise NividError(codes[0] if codes else "server-unavailable", detail)
 
     def _ask(self, server: _Server, target: str, count: int, deadline: float) -> list[str]:
         idle = self._of_this_process().idle[server]
@@ -171,7 +171,9 @@ class NividClient:
         except (OSError, http.client.HTTPException) as error:
             _close_all(idle)
             is_lasting = isinstance(error, ssl.SSLCertVerificationError)
-            raise _Setback("unavailable", repr(error), math.inf if is_lasting else 0) from error
+            raise _Setback(
+                "server-unavailable", repr(error), math.inf if is_lasting else 0
+            ) from error
         return _read_answer(response, body, count)
 
 
@@ -198,7 +200,7 @@ def _read_answer(response: http.client.HTTPResponse, body: bytes, count: int) ->
     retry_after = float(wait) if wait.isdecimal() else 0
     if status < 400 or not isinstance(code, str):
         detail = f"HTTP {status}, and not Nivid's answer; check the URL"
-        raise _Setback("unavailable", detail, retry_after if is_passing else math.inf)
+        raise _Setback("server-unavailable", detail, retry_after if is_passing else math.inf)
     if is_passing:
         raise _Setback(code, str(answer.get("detail")), retry_after)
     raise NividError(code, str(answer.get("detail")))

@@ -124,7 +124,7 @@ public final class ClientTest {
   private static void givesUpInTimeAndNamesTheServer() {
     for (String url : List.of(CLOSED, IMPOSTOR + "/hang", IMPOSTOR + "/drip")) {
       long start = System.nanoTime();
-      refused("unavailable", url,
+      refused("server-unavailable", url,
           client("orders", url).timeout(Duration.ofMillis(300)).build()::next);
       check(Duration.ofNanos(System.nanoTime() - start).toSeconds() < 15, url);
     }
@@ -149,7 +149,7 @@ public final class ClientTest {
     tls.init(null, trust.getTrustManagers(), null);
     String secure = System.getenv("SECURE");
     check(client("orders", secure).tls(tls).build().nextLong() > 0, "no ID");
-    refused("unavailable", "SSLHandshakeException", client("orders", secure).build()::next);
+    refused("server-unavailable", "SSLHandshakeException", client("orders", secure).build()::next);
   }
 
   private static void refusesBadSettingsWithoutShowingSecrets() {

@@ -112,7 +112,7 @@ class ClientTest(unittest.TestCase):
             start = time.monotonic()
             error = self.refusal(client(servers=url, timeout=0.3).next)
             self.assertLess(time.monotonic() - start, 15)
-            self.assertEqual(error.code, "unavailable")
+            self.assertEqual(error.code, "server-unavailable")
             self.assertIn(url, error.detail)
 
     def test_reports_the_servers_refusals(self):

@@ -62,7 +62,7 @@ pub struct StoreStatus {
     pub definitions: BTreeMap<String, BTreeMap<String, String>>,
 }
 
-/// Reads what a store says of itself, waiting up to `timeout` for each answer. It writes nothing.
+/// Reads what a store says of itself, waiting up to `timeout` for each answer. It writes no record.
 pub fn inspect(store: impl Store, timeout: Duration) -> Result<StoreStatus> {
     let ledger = ledger(
         Arc::new(store),

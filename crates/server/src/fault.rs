@@ -26,6 +26,28 @@ pub(crate) struct Fault {
 }
 
 impl Fault {
+    /// A query's error names the command line's flags, which a request has as parameters.
+    pub(crate) fn without_dashes(mut self) -> Self {
+        const FLAGS: [&str; 12] = [
+            "encoding",
+            "epoch",
+            "from",
+            "generator",
+            "interleave",
+            "key",
+            "layout",
+            "shards",
+            "sql",
+            "tick",
+            "time",
+            "to",
+        ];
+        let message = self.message.replace("--hash-keys", "hash_keys");
+        let undash = |message: String, flag| message.replace(&format!("--{flag}"), flag);
+        self.message = FLAGS.into_iter().fold(message, undash);
+        self
+    }
+
     pub(crate) fn new(class: Class, code: &'static str, message: impl Into<String>) -> Self {
         Self {
             class,

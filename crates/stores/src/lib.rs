@@ -60,7 +60,20 @@ pub fn open(url: &str) -> Result<Arc<dyn Store>> {
 }
 
 fn open_server(url: &str) -> Result<Arc<dyn Store>> {
-    let address = Address::parse(url)?;
+    let scheme = url
+        .split_once("://")
+        .unwrap_or_default()
+        .0
+        .to_ascii_lowercase();
+    let unknown = || {
+        Error::invalid(format!(
+            "{scheme}:// is not a kind of store in this build; use a directory, or one of: {}",
+            SCHEMES.join(", ")
+        ))
+    };
+    // A mistake in the rest does not matter where the kind is unknown.
+    let is_known = SCHEMES.iter().any(|known| known.contains(&scheme));
+    let address = Address::parse(url).map_err(|error| if is_known { error } else { unknown() })?;
     match address.scheme.as_str() {
         // One arm for each backend.
         #[cfg(feature = "postgres")]
@@ -73,16 +86,13 @@ fn open_server(url: &str) -> Result<Arc<dyn Store>> {
         "etcd" => etcd::open(address),
         #[cfg(feature = "zookeeper")]
         "zookeeper" => zookeeper::open(address),
-        scheme => Err(Error::invalid(format!(
-            "{scheme}:// is not a kind of store in this build; use a directory, or one of: {}",
-            SCHEMES.join(", ")
-        ))),
+        _ => Err(unknown()),
     }
 }
 
 const SCHEMES: &[&str] = &[
     #[cfg(feature = "postgres")]
-    "postgres://",
+    "postgres://, postgresql://",
     #[cfg(feature = "mysql")]
     "mysql://, mariadb://",
     #[cfg(feature = "redis")]

@@ -22,7 +22,8 @@ pub(crate) struct Args {
     /// The generator [default: the only one in the settings, or snowflake if they have none]
     name: Option<String>,
 
-    /// A node ID that has issued nothing since the first row's time
+    /// A node ID that has issued nothing since the first row's time, in Nivid or in the generator
+    /// before it: `raise` does not bind a backfill
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     node: u64,
 

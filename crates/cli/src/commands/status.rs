@@ -10,7 +10,7 @@ use crate::output::Output;
 
 /// Show the store, and each generator's holders and headroom
 ///
-/// It writes nothing, and exits 1 if something needs attention.
+/// It changes no record, and exits 1 if something needs attention.
 #[derive(clap::Args)]
 pub(crate) struct Args {}
 

@@ -161,3 +161,10 @@ fn a_signal_gives_the_node_back_even_when_nobody_reads() {
         assert_eq!(sandbox.holders(), 0);
     }
 }
+
+#[test]
+fn a_constant_that_looks_like_a_missing_field_is_pointed_out() {
+    let settings = "[generators.orders]\nlayout = 'time:41,node:10,seq:12'\nepoch = 2026-01-01";
+    let run = Sandbox::with_settings(settings).run(&["gen"]);
+    run.fails(0, &["warning", "`seq` is a constant", "call it `sequence`"]);
+}

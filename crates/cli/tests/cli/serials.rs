@@ -177,3 +177,11 @@ fn raising_above_another_keys_numbers_needs_force() {
     new.run(&raise).ok();
     assert!(remaining() < 500_000);
 }
+
+#[test]
+fn the_built_in_serial_decodes_without_being_named() {
+    let sandbox = Sandbox::new();
+    let run = sandbox.run(&["gen", "serial"]);
+    let decoded = sandbox.run(&["decode", run.ok().trim(), "--json"]).json();
+    assert_eq!(decoded["generator"], "serial");
+}

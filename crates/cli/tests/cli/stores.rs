@@ -48,6 +48,7 @@ fn an_unknown_scheme_is_refused_with_the_known_ones() {
         "zookeeper://",
     ];
     is_refused(&store, "1s", 2, &[&["postgress://"], &known[..]].concat());
+    is_refused("sqlite:///ids.db", "1s", 2, &known);
 }
 
 #[test]

@@ -31,18 +31,23 @@ pub fn parse_time(text: &str, zone: Option<&str>) -> Result<i64> {
     TimeParser::new(zone)?.parse(text)
 }
 
-/// Reads an epoch: a date or a time, in UTC unless it has an offset, or Unix milliseconds of any
-/// length.
+/// Reads an epoch: a date or a time, in UTC unless it has an offset, or Unix milliseconds.
+/// A number that looks like a year, a date or Unix seconds is refused, not taken for January 1970.
 pub fn parse_epoch(text: &str) -> Result<i64> {
-    text.trim().parse().or_else(|_| {
-        parse_time(text, None).map_err(|_| {
-            Error::invalid(format!(
-                "{} is not an epoch; write a date such as 2026-01-01, a time such as \
-                 2026-01-01T00:00:00+08:00, or Unix milliseconds",
-                quoted(text)
-            ))
-        })
-    })
+    let refuse = |why: &str| {
+        Error::invalid(format!(
+            "{} {why}; write a date such as 2026-01-01, a time such as \
+             2026-01-01T00:00:00+08:00, or Unix milliseconds",
+            quoted(text)
+        ))
+    };
+    match text.trim().parse() {
+        Ok(1970..2100) => Err(refuse("looks like a year")),
+        Ok(19_700_101..21_000_000) => Err(refuse("looks like a date without hyphens")),
+        Ok(100_000_000..10_000_000_000) => Err(refuse("looks like Unix seconds")),
+        Ok(unix_ms) => Ok(unix_ms),
+        Err(_) => parse_time(text, None).map_err(|_| refuse("is not an epoch")),
+    }
 }
 
 /// Writes RFC 3339 in UTC, with milliseconds. A year outside 0 to 9999 gets a sign and six digits

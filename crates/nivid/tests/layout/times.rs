@@ -66,9 +66,12 @@ fn what_is_no_time_is_refused() {
 }
 
 #[test]
-fn an_epoch_of_digits_is_always_milliseconds() {
+fn an_epoch_of_digits_is_milliseconds_or_refused() {
     assert_eq!(parse_epoch("0").unwrap(), 0);
-    assert_eq!(parse_epoch("1798192800").unwrap(), 1_798_192_800);
+    assert_eq!(parse_epoch("946684800000").unwrap(), 946_684_800_000);
+    assert_refused(parse_epoch("1798192800"), &["1798192800", "Unix seconds"]);
+    assert_refused(parse_epoch("20200101"), &["without hyphens"]);
+    assert_refused(parse_epoch("2020"), &["a year"]);
     assert_eq!(parse_epoch("2026-01-01").unwrap(), 1_767_225_600_000);
     assert_refused(parse_epoch("last year"), &["last year", "2026-01-01"]);
 }

@@ -78,9 +78,8 @@ impl Service {
         let is_visible = |name: &str| caller.grant.allows(name);
         let scope = Scope::only(&caller.catalog.settings, &is_visible);
         let reply = query.answer(scope, self.store_id());
-        Ok(Response::new(
-            reply.map_err(|error| self.hub.refusals.count(error.into()))?,
-        ))
+        let counted = |error| self.hub.refusals.count(Fault::from(error).without_dashes());
+        Ok(Response::new(reply.map_err(counted)?))
     }
 }
 

@@ -172,7 +172,8 @@ fn ask<T>(
     }
     let is_visible = |name: &str| caller.grant.allows(name);
     let answer = question(given, Scope::only(&caller.catalog.settings, &is_visible));
-    Ok(Json(answer.map_err(|fault| hub.refusals.count(fault))?))
+    let counted = |fault: Fault| hub.refusals.count(fault.without_dashes());
+    Ok(Json(answer.map_err(counted)?))
 }
 
 /// The parameters that have not been taken yet.

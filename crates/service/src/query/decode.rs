@@ -29,7 +29,7 @@ const SIGN_BIT: Doubt = Doubt {
 };
 const IMPLAUSIBLE: Doubt = Doubt {
     flag: "implausible",
-    explanation: "is too old or in the future in every known layout; name one with --layout",
+    explanation: "is too old or in the future in every known layout; name its layout",
 };
 
 /// Reads IDs of any kind.
@@ -89,7 +89,21 @@ impl Decode {
                 check(&format, encoding)?;
                 Layouts::Named(format)
             }
-            None => Layouts::Guess(scope.configured().map(Format::from).collect()),
+            None => {
+                // Its name is built in only while the settings have no generator.
+                let serial = scope.generator(Some("serial")).ok();
+                let built_in = serial
+                    .iter()
+                    .filter(|_| scope.configured().next().is_none());
+                let built_in = built_in.map(Format::from);
+                Layouts::Guess(
+                    scope
+                        .configured()
+                        .map(Format::from)
+                        .chain(built_in)
+                        .collect(),
+                )
+            }
         };
         let zone = self.zone.as_deref().map(|zone| TimeParser::new(Some(zone)));
         Ok(Decoder {

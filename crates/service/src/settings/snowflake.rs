@@ -76,7 +76,11 @@ impl SnowflakeSettings {
         store_id: Option<&str>,
     ) -> Result<Self> {
         let text = |key| definition.get(key).map_or("", String::as_str);
-        let (epoch, tick) = (parse_epoch(text("epoch"))?, parse_duration(text("tick"))?);
+        // Not `parse_epoch`, which doubts some numbers that a program may have meant.
+        let epoch = text("epoch")
+            .parse()
+            .or_else(|_| parse_epoch(text("epoch")))?;
+        let tick = parse_duration(text("tick"))?;
         let custom = Layout::custom(text("layout"), epoch, tick)?;
         // A preset has its name, and the values of its fixed fields.
         let parts = |layout: &Layout| (layout.spec(), layout.epoch_unix_ms(), layout.tick());

@@ -160,3 +160,14 @@ fn a_server_that_needs_no_store_has_no_finding_about_it() {
     let status = get(&server, "/v1/status");
     assert!(status.body.contains(r#""findings":[]"#), "{}", status.body);
 }
+
+#[test]
+fn a_querys_error_names_parameters_and_not_flags() {
+    let server = Server::start("");
+    let reply = get(&server, "/v1/decode/1?layout=twitter&generator=snowflake");
+    assert!(
+        reply.body.contains("leave out layout, epoch and tick"),
+        "{}",
+        reply.body
+    );
+}

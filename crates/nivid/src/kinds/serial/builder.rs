@@ -28,9 +28,16 @@ impl Plan {
     pub(super) fn count_of(&self, period: &str) -> Count {
         let name = self.terms.name();
         let positions = u64::from(!self.template.is_random())..10u64.pow(self.template.digits());
+        let (when, wait) = match self.template.zone() {
+            Some(_) => (
+                format!(" for the period {period}"),
+                "wait for the next period, or ",
+            ),
+            None => Default::default(),
+        };
         let exhausted = format!(
-            "all {} numbers of {name} for the period {period} are used or reserved; wait for the \
-             next period, or move to a template with more digits",
+            "all {} numbers of {name}{when} are used or reserved; {wait}move to a template with \
+             more digits",
             positions.end - positions.start
         );
         Count {

@@ -9,6 +9,7 @@ use super::holding::{give_back, log_span};
 use super::issuer::TickIssuer;
 use super::pinned::{Watch, wait_or_refuse};
 use super::plan::Plan;
+use super::settings::misnamed_field;
 use super::vacancies::{Vacancies, is_free, list_nodes};
 use crate::Result;
 use crate::clock::{Reading, micros, show, span};
@@ -123,6 +124,9 @@ impl NodeKeeper {
             .at_start(&self.issuer, &self.ledger)
             .await?;
         self.plan.check_now(self.front().reading.now_us)?;
+        if let Some(warning) = misnamed_field(&self.plan.layout) {
+            tracing::warn!(generator = self.plan.name(), "{warning}");
+        }
         let opened = self.plan.identity.open(&self.ledger).await?;
         if let Durability::Volatile(setting) = &opened.durability {
             tracing::warn!(

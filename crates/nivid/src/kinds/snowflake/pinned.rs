@@ -48,7 +48,8 @@ pub(super) fn wait_or_refuse(
     };
     let in_use = || {
         let message = format!(
-            "node {node} is held by {} until {}; stop that process, or use another node ID",
+            "node {node} is held by {} until {}; stop that process, or use another node ID, since \
+             each generator of a pool needs its own",
             record.holder(),
             show(ends_us)
         );

@@ -156,3 +156,26 @@ pub(super) fn constant_bits(layout: &Layout, given: &[(String, u64)]) -> Result<
         }
     })
 }
+
+/// A warning for a constant such as `seq` or `worker_id`, in a layout that lacks what it resembles.
+pub(super) fn misnamed_field(layout: &Layout) -> Option<String> {
+    const LOOKALIKES: [(Role, &str, &[&str]); 2] = [
+        (Role::Sequence, "sequence", &["seq", "increment"]),
+        (
+            Role::Node,
+            "node",
+            &["node", "worker", "machine", "instance"],
+        ),
+    ];
+    let mut lacking = LOOKALIKES
+        .iter()
+        .filter(|(role, ..)| layout.field_of(*role).is_none());
+    lacking.find_map(|(_, right, starts)| {
+        let mut names = layout.fields().iter().map(Field::name);
+        let name = names.find(|name| starts.iter().any(|start| name.starts_with(start)))?;
+        Some(format!(
+            "the field `{name}` is a constant, and the layout has no {right}; if it is meant to be \
+             that, call it `{right}`"
+        ))
+    })
+}
