@@ -65,10 +65,12 @@ fn read_pem(path: &Path) -> Result<String> {
         Ok(_) => "it has no PEM section".to_owned(),
         Err(error) => error.to_string(),
     };
-    Err(Error::invalid(format!(
-        "cannot use {}: {why}; give a readable PEM file",
-        path.display()
-    )))
+    let path = path.to_string_lossy();
+    Err(Error::invalid(match path.contains("-----") {
+        // It may be a private key.
+        true => "cannot use PEM text as a path; give the path of its file".to_owned(),
+        false => format!("cannot use {path}: {why}; give a readable PEM file"),
+    }))
 }
 
 /// Fills in the scheme and the port.

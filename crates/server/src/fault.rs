@@ -90,7 +90,11 @@ impl From<Error> for Fault {
             _ => Class::Unavailable,
         };
         Self {
-            retry_after: error.retry_after(),
+            // A stop or a reload closed it, and another server can answer.
+            retry_after: match error.kind() {
+                ErrorKind::Closed => Some(Duration::from_secs(1)),
+                _ => error.retry_after(),
+            },
             ..Self::new(class, error.kind().code(), error.message())
         }
     }

@@ -12,6 +12,8 @@ use crate::fault::Fault;
 
 /// The most IDs that one request may ask for.
 pub(crate) const MAX_COUNT: usize = 100_000;
+/// A request takes ticks from other callers for as long as it runs, even if its client has gone.
+const LONGEST_BATCH_SECONDS: f64 = 30.0;
 pub(crate) const MAX_KEY_BYTES: usize = 1024;
 /// A larger batch of UUIDs or the like is made off the runtime's threads.
 const LARGEST_INLINE_BATCH: usize = 1024;
@@ -141,6 +143,9 @@ impl Served {
             // Boxed, so that this rare path does not enlarge every request's future.
             None => Box::pin(self.open_in_time()).await?,
         };
+        if count > 1 {
+            self.check_batch(generator, count)?;
+        }
         if matches!(generator, Generator::Standard(_))
             && count > LARGEST_INLINE_BATCH
             && key.is_none()
@@ -155,6 +160,38 @@ impl Served {
             return Ok(());
         }
         generator.issue_async(count, key, batch).await
+    }
+
+    /// Refuses, before it uses any ID up, a batch that could not be completed or would take too long.
+    fn check_batch(&self, generator: &Generator, count: usize) -> nivid::Result<()> {
+        let (name, most) = (self.name(), self.largest_batch());
+        if count > most {
+            return Err(Error::invalid(format!(
+                "{name} would take over {LONGEST_BATCH_SECONDS} s for {count} IDs; ask for at most {most}"
+            )));
+        }
+        let is_serial = matches!(
+            generator,
+            Generator::Serial(_) | Generator::CheckedSerial(_)
+        );
+        let remaining = is_serial
+            .then(|| generator.health()?.remaining_ids)
+            .flatten();
+        match remaining.filter(|remaining| (1..count as u64).contains(remaining)) {
+            Some(remaining) => Err(Error::new(
+                ErrorKind::Exhausted,
+                format!("{name} has at most {remaining} numbers left, not {count}; ask for fewer"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// The most IDs that its layout allows one request.
+    pub(crate) fn largest_batch(&self) -> usize {
+        self.settings.layout().map_or(MAX_COUNT, |layout| {
+            let in_time = (layout.ids_per_second() * LONGEST_BATCH_SECONDS) as u64;
+            in_time.max(layout.ids_per_tick()).min(MAX_COUNT as u64) as usize
+        })
     }
 
     /// Callers take turns to open, and each turn may last a whole time-out.

@@ -10,6 +10,9 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig};
 
+/// Shorter than any private key in Base64 PEM.
+const LONGEST_SHOWN_PATH: usize = 150;
+
 /// Reads the files. Each listener then adds its own ALPN names.
 pub(crate) fn load(settings: &TlsSettings) -> Result<ServerConfig> {
     #[allow(
@@ -64,8 +67,14 @@ fn unreadable(setting: &str, path: &Path, error: &pem::Error) -> Error {
 }
 
 fn unusable(setting: &str, path: &Path, why: &str) -> Error {
-    Error::invalid(format!(
-        "cannot use {setting} {}: {why}; give a readable PEM file",
-        path.display()
-    ))
+    let path = path.to_string_lossy();
+    // It may be the key itself, as PEM or as a line of Base64.
+    Error::invalid(
+        match path.contains("-----") || path.contains('\n') || path.len() > LONGEST_SHOWN_PATH {
+            true => {
+                format!("cannot use {setting}: {why}; give the path of a PEM file, not its text")
+            }
+            false => format!("cannot use {setting} {path}: {why}; give a readable PEM file"),
+        },
+    )
 }

@@ -9,10 +9,11 @@
 //! Each backend is a feature, and all are on by default: `postgres`, `mysql`, `redis`, `etcd` and
 //! `zookeeper`. Their drivers run on one private thread, so callers need no async runtime.
 
-#[cfg_attr(
+#![cfg_attr(
     not(feature = "default"),
-    allow(dead_code, reason = "some backends need less of it")
+    allow(dead_code, reason = "some backends need less of what they share")
 )]
+
 mod address;
 #[cfg(feature = "etcd")]
 mod etcd;
@@ -28,10 +29,6 @@ mod remote;
 #[cfg(feature = "_remote")]
 mod runtime;
 #[cfg(feature = "_tls")]
-#[cfg_attr(
-    not(feature = "default"),
-    allow(dead_code, reason = "some backends need less of it")
-)]
 mod tls;
 #[cfg(feature = "zookeeper")]
 mod zookeeper;

@@ -185,3 +185,16 @@ fn the_built_in_serial_decodes_without_being_named() {
     let decoded = sandbox.run(&["decode", run.ok().trim(), "--json"]).json();
     assert_eq!(decoded["generator"], "serial");
 }
+
+#[test]
+fn a_random_serial_that_lost_its_key_makes_no_other() {
+    let settings = "store = 'ids'\n[generators.k]\nkind = 'serial'\ntemplate = 'K{random:4}'";
+    let sandbox = Sandbox::with_settings(settings);
+    sandbox.run(&["gen"]).ok();
+    std::fs::remove_file(sandbox.path("ids/definition+k.record")).unwrap();
+    for _ in 0..2 {
+        sandbox
+            .run(&["gen"])
+            .fails(1, &["store-damaged", "its key is gone"]);
+    }
+}

@@ -269,3 +269,24 @@ fn a_store_that_is_a_file_is_a_failure() {
     let run = sandbox.run(&["gen", "--store", "ids"]);
     assert!(run.code != Some(0) && run.stderr.contains("ids"), "{run:?}");
 }
+
+#[test]
+fn gbk_is_taken_in_a_comment_and_refused_in_a_value() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "nivid.toml",
+        b"# \xd6\xd0\xce\xc4\r\n[generators.users]\r\nkind = 'counter'",
+    );
+    assert_eq!(sandbox.run(&["gen"]).ok(), "1\n");
+    sandbox.write("nivid.toml", b"store = '\xd6\xd0\xce\xc4'");
+    sandbox
+        .run(&["gen"])
+        .fails(2, &["line 1", "save the file as UTF-8"]);
+}
+
+#[test]
+fn a_url_in_store_id_is_refused_and_not_shown() {
+    let run = Sandbox::with_settings("store_id = 'mysql://app:hunter2@db/app'").run(&["gen"]);
+    run.fails(2, &["store_id", "goes in `store`"]);
+    assert!(!run.stderr.contains("hunter2"), "{run:?}");
+}

@@ -129,3 +129,17 @@ fn status_shows_a_durable_store_whose_id_refuses_it_once_emptied() {
             .fails(1, &["wrong-store", "is empty"]);
     }
 }
+
+#[test]
+#[ignore = "needs Redis and libfaketime; run scripts/test"]
+fn a_dated_serial_warns_of_a_clock_that_is_not_the_stores() {
+    let (redis, clock) = (Redis::durable(&[]), nivid_testbed::FakeClock::new("+2d"));
+    let (sandbox, store) = (Sandbox::new(), redis.url());
+    let generate = ["gen", "serial", "--store", &store];
+    assert_eq!(sandbox.run(&generate).stderr, "");
+    let ahead = sandbox
+        .command(&generate)
+        .envs(clock.environment())
+        .output();
+    Run::from(ahead.unwrap()).fails(0, &["warning", "dates of serials may be wrong"]);
+}

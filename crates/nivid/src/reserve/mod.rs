@@ -23,7 +23,7 @@ pub(crate) use handle::{Handle, Issuer};
 pub(crate) use keeper::{Keeper, Next, spawn_keeper};
 pub(crate) use ledger::{Ledger, StoreTime};
 pub(crate) use link::{Link, Refusal};
-pub(crate) use opening::{Identity, check_name, check_span};
+pub(crate) use opening::{Identity, Opened, check_name, check_span};
 pub(crate) use record::{Definition, Floor, Reservation, Root, Stored, keys};
 pub(crate) use signal::Signal;
 pub(crate) use stock::Stock;

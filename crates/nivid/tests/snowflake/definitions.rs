@@ -125,3 +125,18 @@ fn store_id_refuses_another_store_and_an_emptied_one() {
     refused(admin.raise(Id::new(1)), WrongStore, &[]);
     assert_eq!(world.store.snapshot(), []);
 }
+
+#[test]
+fn a_shard_field_over_a_neighbours_node_bits_needs_its_own_pool() {
+    let world = World::new();
+    start(&world, orders()).unwrap();
+    let epoch = preset("snowflake").epoch_unix_ms();
+    let layout = nivid::Layout::custom("time:41,node:6,shard:4,sequence:12", epoch, ms(1));
+    let refunds = Snowflake::builder("refunds").layout(layout.unwrap());
+    refused(
+        start(&world, refunds.clone()),
+        DefinitionMismatch,
+        &["orders", "shard", "pool"],
+    );
+    start(&world, refunds.pool("apart")).unwrap();
+}

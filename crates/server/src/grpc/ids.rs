@@ -111,6 +111,7 @@ impl Flow {
             true => INTEGERS_IN_A_CHUNK,
             false => TEXTS_IN_A_CHUNK,
         };
+        let largest = largest.min(served.largest_batch() as u32);
         let chunk = request.chunk.map_or(largest, |chunk| chunk.min(largest));
         let count = u64::from(chunk).min(request.count.unwrap_or(u64::MAX));
         let issuing = served.issue(count as usize, request.key.as_deref(), &mut self.batch);

@@ -52,11 +52,18 @@ impl SettingsFile {
                 "it is larger than {MAX_FILE_MEGABYTES} MB"
             )));
         }
-        let text = String::from_utf8(bytes).map_err(|error| {
+        let text = String::from_utf8(bytes).or_else(|error| {
+            // Comments in a Windows code page, such as GBK, do no harm.
+            let lossy = String::from_utf8_lossy(error.as_bytes());
+            if DeTable::parse(&lossy)
+                .is_ok_and(|table| is_whole(&DeValue::Table(table.into_inner())))
+            {
+                return Ok(lossy.into_owned());
+            }
             let line = line_at(error.as_bytes(), error.utf8_error().valid_up_to());
-            unreadable(&format_args!(
+            Err(unreadable(&format_args!(
                 "line {line} is not UTF-8 text; save the file as UTF-8"
-            ))
+            )))
         })?;
         Ok(Some(Self {
             path: path.to_owned(),
@@ -76,6 +83,19 @@ impl SettingsFile {
     fn blame(&self, offset: usize, error: Error) -> Error {
         let line = line_at(self.text.as_bytes(), offset);
         error.context(format_args!("{}, line {line}", self.path.display()))
+    }
+}
+
+/// Whether no key or string in it has lost a character.
+fn is_whole(value: &DeValue<'_>) -> bool {
+    let is_clean = |text: &str| !text.contains(char::REPLACEMENT_CHARACTER);
+    match value {
+        DeValue::String(text) => is_clean(text),
+        DeValue::Array(items) => items.iter().all(|item| is_whole(item.get_ref())),
+        DeValue::Table(table) => {
+            (table.iter()).all(|(key, item)| is_clean(key.get_ref()) && is_whole(item.get_ref()))
+        }
+        _ => true,
     }
 }
 

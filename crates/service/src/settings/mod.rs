@@ -117,7 +117,10 @@ impl Settings {
         let store = store.map(|entry| entry.parse(|text| StoreAddress::parse(text, directory)));
         let allow_volatile = root.get("allow_volatile_store").map(Entry::flag);
         let rules = StoreRules {
-            id: root.get("store_id").map(Entry::text).transpose()?,
+            id: root
+                .get("store_id")
+                .map(|entry| entry.parse(store_id))
+                .transpose()?,
             allow_volatile: allow_volatile.transpose()?.unwrap_or(false),
         };
         let mut generators = Vec::new();
@@ -262,4 +265,14 @@ impl Settings {
 /// An environment variable; an empty one counts as unset.
 pub(crate) fn variable(name: &str) -> Option<std::ffi::OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// Messages quote a store's ID, so a URL, which may have a password, must not pass for one.
+fn store_id(text: &str) -> Result<String> {
+    match text.contains(['/', '@']) {
+        true => Err(Error::invalid(
+            "this looks like a store's address, which goes in `store`; give the ID that `nivid status` shows",
+        )),
+        false => Ok(text.to_owned()),
+    }
 }

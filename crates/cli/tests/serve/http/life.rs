@@ -155,3 +155,19 @@ fn a_reload_says_that_the_stores_new_password_needs_a_restart() {
         "{log}"
     );
 }
+
+#[test]
+fn a_key_given_in_place_of_its_path_is_not_printed() {
+    let directory = tempfile::tempdir().unwrap();
+    let key = std::fs::read_to_string(nivid_testbed::Certificates::generate().path("server.key"))
+        .unwrap();
+    let settings = "[server]\ntls_cert = 'server.crt'\ntls_key = '${KEY}'";
+    std::fs::write(directory.path().join("nivid.toml"), settings).unwrap();
+    let output = nivid(directory.path())
+        .env("KEY", &key)
+        .args(["serve", "--store", "ids"])
+        .output();
+    let stderr = String::from_utf8(output.unwrap().stderr).unwrap();
+    assert!(stderr.contains("not its text"), "{stderr}");
+    assert!(key.lines().all(|line| !stderr.contains(line)), "{stderr}");
+}

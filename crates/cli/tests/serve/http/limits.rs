@@ -93,3 +93,12 @@ fn a_client_that_never_reads_stops_being_served() {
     assert!((1.0..5e6).contains(&issued()), "{}", issued());
     assert_eq!(get(&server, "/v1/ids/orders").ids().len(), 1);
 }
+
+#[test]
+fn a_batch_that_cannot_be_completed_in_time_or_at_all_uses_nothing_up() {
+    let few = "[generators.few]\nkind = 'serial'\ntemplate = 'T{seq:2}'";
+    let server = Server::start(&format!("{SETTINGS}{few}"));
+    get(&server, "/v1/ids/slow?count=121").assert_problem(400, "invalid-input");
+    get(&server, "/v1/ids/few?count=100").assert_problem(503, "exhausted");
+    assert_eq!(get(&server, "/v1/ids/few?count=99").ids().len(), 99);
+}

@@ -138,14 +138,14 @@ fn pipelined_replies_keep_their_order_and_wait_for_no_later_request() {
     }
     let mut client = Client::connect(&server);
     client
-        .send(request("GET", "/v1/ids/users", "") + &request("GET", "/v1/ids/slow?count=9999", ""));
+        .send(request("GET", "/v1/ids/users", "") + &request("GET", "/v1/ids/slow?count=120", ""));
     assert_eq!(client.reply().ids(), ["501"]);
 }
 
 #[test]
 fn a_waiting_generator_blocks_no_other() {
     let server = Server::start(SETTINGS);
-    let waiters: Vec<_> = (0..20).map(|_| waiting(&server, 9999)).collect();
+    let waiters: Vec<_> = (0..20).map(|_| waiting(&server, 120)).collect();
     assert_eq!(get(&server, "/v1/ids/users").ids(), ["1"]);
     for waiter in waiters {
         let socket = waiter.0.into_inner();

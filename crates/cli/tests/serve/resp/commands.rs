@@ -145,7 +145,7 @@ fn text_in_an_error_cannot_forge_a_reply() {
 fn a_waiting_command_holds_back_neither_earlier_replies_nor_other_clients() {
     let server = Server::start(SETTINGS);
     let mut waiting = Wire::to(&server);
-    waiting.expect(&[("INCR users\r\nNEXT slow 1000", ":1")]);
+    waiting.expect(&[("INCR users\r\nNEXT slow 60", ":1")]);
     Wire::to(&server).expect(&[("INCR users", ":2")]);
     waiting.0.get_ref().set_nonblocking(true).unwrap();
     assert!(waiting.0.buffer().is_empty() && waiting.0.get_ref().peek(&mut [0]).is_err());

@@ -9,13 +9,15 @@ use super::builder::Plan;
 use super::issuer::{Period, SerialIssuer};
 use super::key::Key;
 use crate::Result;
-use crate::clock::span;
+use crate::clock::{show, span};
 use crate::kinds::blocks::{Refiller, Sizing, Tally};
 use crate::reserve::{Keeper, Ledger, Next};
 use crate::sync::lock;
 
 /// How many seconds before a period its first block is reserved.
 const LEAD_S: i64 = 60;
+/// As the default `max_skew` of a Snowflake.
+const WARNING_SKEW_US: i64 = 10_000_000;
 /// How far ahead the end of a period is looked for.
 const HORIZON_S: i64 = 24 * 3600;
 const SHORTEST_REST: Duration = Duration::from_millis(1);
@@ -83,11 +85,7 @@ impl Outlook {
 impl Keeper for PeriodKeeper {
     async fn step(&mut self) -> Result<Next> {
         if !self.prepared {
-            self.plan
-                .terms
-                .open(&self.ledger, &self.issuer.link)
-                .await?;
-            self.prepared = true;
+            self.prepare().await?;
         }
         let (second, outlook) = self.look()?;
         let is_ending = second >= outlook.until - LEAD_S;
@@ -148,6 +146,28 @@ impl PeriodKeeper {
             refillers: Vec::new(),
             retiring: None,
         }
+    }
+
+    async fn prepare(&mut self) -> Result<()> {
+        let (plan, ledger) = (&self.plan, &self.ledger);
+        if plan.template.is_random() {
+            Key::check_not_lost(plan, ledger).await?;
+        }
+        plan.terms.open(ledger, &self.issuer.link).await?;
+        // A wrong date repeats nothing, so it is no reason to refuse.
+        if plan.template.zone().is_some()
+            && let Ok(Some(time)) = ledger.clock().await
+            && time.skew_us.abs() > WARNING_SKEW_US
+        {
+            tracing::warn!(
+                generator = plan.terms.name(),
+                "the store's clock shows {}, so the dates of serials may be wrong; correct the \
+                 clock that is wrong",
+                show(time.unix_us)
+            );
+        }
+        self.prepared = true;
+        Ok(())
     }
 
     fn look(&mut self) -> Result<(i64, Outlook)> {

@@ -23,6 +23,30 @@ impl Key {
         Self::of(ledger, &record, stored)?.ok_or_else(|| ledger.contested(&record))
     }
 
+    /// Refuses to make a second key for a serial whose counts have outlived its definition.
+    pub(super) async fn check_not_lost(plan: &Plan, ledger: &Ledger) -> Result<()> {
+        let (name, record) = (plan.terms.name(), keys::definition(plan.terms.name()));
+        let is_undefined = async || {
+            ledger
+                .read::<Definition>(&record)
+                .await
+                .map(|it| it.is_none())
+        };
+        // Read again, since another process's first use may have come in between.
+        if is_undefined().await?
+            && !ledger.list(&keys::count(name, Some(""))).await?.is_empty()
+            && is_undefined().await?
+        {
+            let message = format!(
+                "{name} has counts in {}, but the record {record} with its key is gone, and a new \
+                 key would repeat numbers; restore it, or use another name and other literal text",
+                ledger.location()
+            );
+            return Err(Error::new(ErrorKind::StoreDamaged, message));
+        }
+        Ok(())
+    }
+
     pub(super) async fn read(plan: &Plan, ledger: &Ledger) -> Result<Option<Self>> {
         let record = keys::definition(plan.terms.name());
         let stored = ledger.read::<Definition>(&record).await?;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures_lite::future::block_on;
 
+use super::neighbours::open_among_others;
 use super::pinned::honest_lead;
 use super::plan::Plan;
 use super::vacancies::{is_free, list_nodes};
@@ -124,7 +125,7 @@ impl SnowflakeAdmin {
             .shape
             .first_of(plan.layout.decode(above)?.tick().saturating_add(1));
         block_on(async {
-            plan.identity.open(&ledger).await?;
+            open_among_others(plan, &ledger).await?;
             ledger
                 .set_floor(&keys::pool_floor(&plan.pool), |old| old.max(floor))
                 .await?;

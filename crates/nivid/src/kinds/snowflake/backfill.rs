@@ -6,6 +6,7 @@ use std::sync::Arc;
 use futures_lite::future::block_on;
 
 use super::holding::{give_back, log_span};
+use super::neighbours::open_among_others;
 use super::plan::Plan;
 use super::sequencer::{Sequencer, Stall};
 use crate::clock::{micros, show, show_span};
@@ -50,7 +51,7 @@ impl Backfill {
         }
         let driver = Driver::for_store(store.location());
         let ledger = Ledger::new(store, driver, plan.timeout);
-        block_on(plan.identity.open(&ledger))?;
+        block_on(open_among_others(&plan, &ledger))?;
         Ok(Self {
             sequencer: Sequencer::new(plan.shape, plan.ahead_ticks()),
             wall_us: ledger.wall_us(),

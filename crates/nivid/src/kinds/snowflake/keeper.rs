@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::clock_check::ClockCheck;
 use super::holding::{give_back, log_span};
 use super::issuer::TickIssuer;
+use super::neighbours::open_among_others;
 use super::pinned::{Watch, wait_or_refuse};
 use super::plan::Plan;
 use super::settings::misnamed_field;
@@ -127,7 +128,7 @@ impl NodeKeeper {
         if let Some(warning) = misnamed_field(&self.plan.layout) {
             tracing::warn!(generator = self.plan.name(), "{warning}");
         }
-        let opened = self.plan.identity.open(&self.ledger).await?;
+        let opened = open_among_others(&self.plan, &self.ledger).await?;
         if let Durability::Volatile(setting) = &opened.durability {
             tracing::warn!(
                 generator = self.plan.name(),

@@ -8,6 +8,7 @@ mod generator;
 mod holding;
 mod issuer;
 mod keeper;
+mod neighbours;
 mod node;
 mod pinned;
 mod plan;
