@@ -1,5 +1,8 @@
 //! gRPC: how fast `Stream` flows, and how long `Next` takes.
 
+use std::io::{self, Read, Write};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -48,7 +51,33 @@ fn run(report: &mut Report) -> Result<()> {
     report.context("Next, one at a time: median", "µs", median(&mut micros));
     let p99 = micros[CALLS * 99 / 100];
     report.absolute("Next, one at a time: p99", "µs", p99, Target::Under(1000.0));
+    let mut bare = bare_round_trips()?;
+    report.context("A bare TCP round trip: median", "µs", median(&mut bare));
+    report.context("A bare TCP round trip: p99", "µs", bare[CALLS * 99 / 100]);
     Ok(())
+}
+
+/// What it takes this machine to wake the two cores in turn. In microseconds, sorted.
+fn bare_round_trips() -> Result<Vec<f64>> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    let mut near = TcpStream::connect(listener.local_addr()?)?;
+    let (far, _) = listener.accept()?;
+    let echo = move || Ok(io::copy(&mut &far, &mut &far)?);
+    let call = move || {
+        let mut micros = Vec::with_capacity(CALLS);
+        for _ in 0..CALLS {
+            let start = Instant::now();
+            near.write_all(&[0])?;
+            near.read_exact(&mut [0])?;
+            micros.push(start.elapsed().as_secs_f64() * 1e6);
+        }
+        micros.sort_by(f64::total_cmp);
+        Ok(micros)
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| Core::Server.run(echo));
+        Core::Load.run(call)
+    })
 }
 
 /// Runs `load` on its core, with a new connection.

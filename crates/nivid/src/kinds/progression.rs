@@ -19,7 +19,15 @@ pub(super) fn write(ids: &mut [Id], first: u64, step: u64) {
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 fn write_with_avx2(ids: &mut [Id], first: u64, step: u64) {
-    write_portably(ids, first, step);
+    // A store that straddles two cache lines costs double.
+    let unaligned = ids.as_ptr().align_offset(32).min(ids.len());
+    let (head, rest) = ids.split_at_mut(unaligned);
+    write_portably(head, first, step);
+    write_portably(
+        rest,
+        first.wrapping_add(step.wrapping_mul(unaligned as u64)),
+        step,
+    );
 }
 
 #[inline(always)]
