@@ -170,13 +170,12 @@ impl Served {
                 "{name} would take over {LONGEST_BATCH_SECONDS} s for {count} IDs; ask for at most {most}"
             )));
         }
-        let is_serial = matches!(
-            generator,
-            Generator::Serial(_) | Generator::CheckedSerial(_)
-        );
-        let remaining = is_serial
-            .then(|| generator.health()?.remaining_ids)
-            .flatten();
+        let remaining = match generator {
+            Generator::Serial(_) | Generator::CheckedSerial(_) => {
+                generator.health().and_then(|health| health.remaining_ids)
+            }
+            _ => None,
+        };
         match remaining.filter(|remaining| (1..count as u64).contains(remaining)) {
             Some(remaining) => Err(Error::new(
                 ErrorKind::Exhausted,

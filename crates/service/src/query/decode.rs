@@ -90,19 +90,12 @@ impl Decode {
                 Layouts::Named(format)
             }
             None => {
-                // Its name is built in only while the settings have no generator.
-                let serial = scope.generator(Some("serial")).ok();
-                let built_in = serial
-                    .iter()
-                    .filter(|_| scope.configured().next().is_none());
-                let built_in = built_in.map(Format::from);
-                Layouts::Guess(
-                    scope
-                        .configured()
-                        .map(Format::from)
-                        .chain(built_in)
-                        .collect(),
-                )
+                let mut formats: Vec<_> = scope.configured().map(Format::from).collect();
+                if formats.is_empty() {
+                    // Its name is built in only while the settings have no generator.
+                    formats.extend(scope.generator(Some("serial")).iter().map(Format::from));
+                }
+                Layouts::Guess(formats)
             }
         };
         let zone = self.zone.as_deref().map(|zone| TimeParser::new(Some(zone)));
