@@ -10,23 +10,29 @@
 //! # Ok::<(), nivid::Error>(())
 //! ```
 
+mod cursor;
+mod date_order;
 mod duration;
 mod format;
+mod not_a_time;
 mod parser;
+mod written;
+mod zones;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+pub use date_order::DateOrder;
 pub use duration::{format_duration, parse_duration};
 pub use format::format_time;
 pub use parser::TimeParser;
-pub(crate) use parser::{parse_offset, unknown_zone};
+pub(crate) use zones::{parse_offset, unknown_zone};
 
 use crate::quote::quoted;
 use crate::{Error, Result};
 
-/// Reads one time, as [`TimeParser`] does.
+/// Reads one time, as [`TimeParser::parse_alone`] does.
 pub fn parse_time(text: &str, zone: Option<&str>) -> Result<i64> {
-    TimeParser::new(zone)?.parse(text)
+    TimeParser::new(zone)?.parse_alone(text)
 }
 
 /// Reads an epoch: a date or a time, in UTC unless it has an offset, or Unix milliseconds.

@@ -1,75 +1,156 @@
 //! Reading times, fast enough for millions of rows.
 
-use std::ops::RangeInclusive;
-
 use jiff::Timestamp;
 use jiff::civil::{DateTime, Time};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
+use super::cursor::Cursor;
+use super::date_order::DateOrder;
 use super::format::format_time;
+use super::not_a_time::explain;
+use super::written::{Day, Written, Zone};
+use super::zones::{offset_of_abbreviation, parse_offset, unknown_zone};
 use crate::quote::quoted;
 use crate::{Error, Result};
 
 /// Reads times in one zone, without allocating.
 ///
-/// It takes RFC 3339, `2026-12-25 10:00`, `2026/12/25`, Unix seconds (10 digits, with or without a
-/// fraction) and Unix milliseconds (13 digits). An offset in the text beats the zone. Digits below
-/// the millisecond are dropped. Of a local time that occurs twice the first is taken, and one that
-/// the clocks skip is refused.
+/// It takes RFC 3339, `2026-12-25 10:00`, `2026/12/25`, `2026年12月25日`, dates with an English
+/// month's name, AM and PM, Unix seconds (10 digits, with or without a fraction) and Unix
+/// milliseconds (13 digits). A year has four digits. An offset or a zone in the text beats the
+/// parser's zone. Digits below the millisecond are dropped. Of a local time that occurs twice the
+/// first is taken, and one that the clocks skip is refused.
+///
+/// ```
+/// use nivid::time::{DateOrder, TimeParser};
+///
+/// let times = TimeParser::new(Some("Asia/Shanghai"))?.date_order(Some(DateOrder::DayFirst));
+/// assert_eq!(times.parse("03/04/2026 3:00 PM")?, times.parse("Fri Apr 03 15:00:00 CST 2026")?);
+/// # Ok::<(), nivid::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct TimeParser {
     zone: TimeZone,
+    date_order: Option<DateOrder>,
 }
 
 impl TimeParser {
     /// A parser for an IANA zone such as `Asia/Shanghai`, an offset such as `+08:00`, or else UTC.
     pub fn new(zone: Option<&str>) -> Result<Self> {
-        let Some(name) = zone.map(str::trim) else {
-            return Ok(Self {
-                zone: TimeZone::UTC,
-            });
+        let zone = match zone.map(str::trim) {
+            None => TimeZone::UTC,
+            Some(name) => match parse_offset(name) {
+                Some(offset) => TimeZone::fixed(offset),
+                None => named_zone(name)?,
+            },
         };
-        let zone = match parse_offset(name) {
-            Some(offset) => TimeZone::fixed(offset),
-            None => TimeZone::get(name).map_err(|_| unknown_zone(name))?,
-        };
-        Ok(Self { zone })
+        let date_order = None;
+        Ok(Self { zone, date_order })
     }
 
-    /// The time in Unix milliseconds. Spaces and quotes around it are ignored.
+    /// Says how to read a date of numbers that ends with its year, such as `03/04/2026`.
+    #[must_use]
+    pub fn date_order(mut self, order: Option<DateOrder>) -> Self {
+        self.date_order = order;
+        self
+    }
+
+    /// The time in one of many rows, in Unix milliseconds. Spaces and quotes around it are ignored.
+    ///
+    /// Without a [date order](Self::date_order) even `25/12/2026` is refused. So the question comes
+    /// at the first row, and no two rows are read in different orders.
     pub fn parse(&self, text: &str) -> Result<i64> {
+        self.read(text, |text, _| {
+            Err(refuse(
+                text,
+                "is a date of numbers that may start with the day or the month",
+            )
+            .with_remedy("set {date_order} to dmy or mdy, or write the year first"))
+        })
+    }
+
+    /// As [`parse`](Self::parse), for a time that stands alone. A date that can be read in only one
+    /// order, such as `25/12/2026`, needs no date order.
+    pub fn parse_alone(&self, text: &str) -> Result<i64> {
+        self.read(text, |text, (year, first, second)| match (first, second) {
+            (13.., _) => Ok(DateOrder::DayFirst),
+            _ if second > 12 || first == second => Ok(DateOrder::MonthFirst),
+            _ => Err(refuse(
+                text,
+                &format!(
+                    "may start with the day or the month; write the date as \
+                     {year:04}-{second:02}-{first:02} or {year:04}-{first:02}-{second:02}"
+                ),
+            )),
+        })
+    }
+
+    /// `find_order` is given the year and the two numbers before it, if there is no date order.
+    fn read(
+        &self,
+        text: &str,
+        find_order: fn(&str, (i16, i8, i8)) -> Result<DateOrder>,
+    ) -> Result<i64> {
         let text =
             text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{feff}'));
         if let Some(unix_ms) = Cursor(text.as_bytes()).unix_ms() {
             return Ok(unix_ms);
         }
-        let refuse = |why: &str| Error::invalid(format!("{} {why}", quoted(text)));
-        let Some((civil, offset)) = Cursor(text.as_bytes()).civil() else {
-            return Err(refuse(
-                "is not a time; write 2026-12-25T10:00:00Z, 2026-12-25 10:00, 2026/12/25, \
-                 or Unix seconds (10 digits) or milliseconds (13)",
-            ));
+        let (civil, offset) = match Cursor(text.as_bytes()).civil() {
+            Some((civil, offset)) => (civil.map_err(|why| off_calendar(text, &why))?, offset),
+            None => self.read_written(text, find_order)?,
         };
-        let civil = civil.map_err(|why| refuse(&format!("is not on the calendar: {why}")))?;
-        let offset = match offset {
-            Some(offset) => offset,
-            None => match self.zone.to_ambiguous_timestamp(civil).offset() {
-                AmbiguousOffset::Unambiguous { offset } => offset,
-                AmbiguousOffset::Fold { before, .. } => before,
-                // A day whose midnight is skipped starts when the clocks jump.
-                AmbiguousOffset::Gap { before, .. } if civil.time() == Time::midnight() => before,
-                AmbiguousOffset::Gap { .. } => {
-                    return Err(refuse(
-                        "does not exist in that zone, whose clocks skip it; add an offset \
-                         such as +01:00",
-                    ));
-                }
-            },
-        };
+        let offset = offset.map_or_else(|| local_offset(text, civil, &self.zone), Ok)?;
         match offset.to_timestamp(civil) {
             Ok(timestamp) => Ok(timestamp.as_millisecond()),
-            Err(_) => Err(refuse("is too late; use a time before 9999-12-30")),
+            Err(_) => Err(refuse(text, "is too late; use a time before 9999-12-30")),
         }
+    }
+
+    fn read_written(
+        &self,
+        text: &str,
+        find_order: fn(&str, (i16, i8, i8)) -> Result<DateOrder>,
+    ) -> Result<(DateTime, Option<Offset>)> {
+        let written = Written::read(text).ok_or_else(|| explain(text))?;
+        let (year, month, day) = match written.day {
+            Day::Known(year, month, day) => (year, month, day),
+            Day::YearLast(year, first, second) => {
+                let found = || find_order(text, (year, first, second));
+                match self.date_order.map_or_else(found, Ok)? {
+                    DateOrder::DayFirst => (year, second, first),
+                    DateOrder::MonthFirst => (year, first, second),
+                }
+            }
+            Day::ShortYear => {
+                let why = "has a year of two digits, so its century and the place of its day are \
+                           unsure; write or export the year with four digits";
+                return Err(refuse(text, why));
+            }
+        };
+        let civil = written.clock.on(year, month, day);
+        let civil = civil.map_err(|why| off_calendar(text, &why))?;
+        if written.weekday.is_some_and(|it| it != civil.weekday()) {
+            let (date, weekday) = (civil.date(), civil.weekday());
+            let why = format!("names the wrong day of the week: {date} is a {weekday:?}");
+            return Err(refuse(text, &why));
+        }
+        let offset = written.zone.map(|zone| match zone {
+            Zone::Offset(offset) => Ok(offset),
+            Zone::Name(name) => local_offset(text, civil, &named_zone(name)?),
+            Zone::Abbreviation(letters) => offset_of_abbreviation(letters, civil, &self.zone)
+                .ok_or_else(|| {
+                    refuse(
+                        text,
+                        &format!("has {letters}, which is not the name of one zone"),
+                    )
+                    .with_remedy(
+                        "set {zone} to a place that uses it on that date, such as \
+                             Asia/Shanghai or America/Chicago for CST, or write an offset",
+                    )
+                }),
+        });
+        Ok((civil, offset.transpose()?))
     }
 
     /// Writes RFC 3339 in this parser's zone, with milliseconds and the offset.
@@ -84,109 +165,33 @@ impl TimeParser {
     }
 }
 
-/// Reads `Z`, `UTC`, `+08`, `+0800` or `+08:00`.
-pub(crate) fn parse_offset(text: &str) -> Option<Offset> {
-    Cursor(text.as_bytes()).offset()
+fn named_zone(name: &str) -> Result<TimeZone> {
+    TimeZone::get(name).map_err(|_| unknown_zone(name))
 }
 
-pub(crate) fn unknown_zone(name: &str) -> Error {
-    Error::invalid(format!(
-        "unknown time zone {}; use a name such as Asia/Shanghai, or an offset such as +08:00",
-        quoted(name)
-    ))
+fn local_offset(text: &str, civil: DateTime, zone: &TimeZone) -> Result<Offset> {
+    match zone.to_ambiguous_timestamp(civil).offset() {
+        AmbiguousOffset::Unambiguous { offset } => Ok(offset),
+        AmbiguousOffset::Fold { before, .. } => Ok(before),
+        // A day whose midnight is skipped starts when the clocks jump.
+        AmbiguousOffset::Gap { before, .. } if civil.time() == Time::midnight() => Ok(before),
+        AmbiguousOffset::Gap { .. } => Err(refuse(
+            text,
+            "does not exist in that zone, whose clocks skip it; add an offset such as +01:00",
+        )),
+    }
 }
 
-/// The text that is still unread. jiff checks the calendar and the zone, but not the shape: its
-/// `strptime` takes `10:5` for a time, and does not tell a wrong shape from a wrong date.
-struct Cursor<'a>(&'a [u8]);
-
-impl Cursor<'_> {
-    fn unix_ms(mut self) -> Option<i64> {
-        let unix_ms = match self.digits() {
-            10 => self.number(10..=10)? * 1000 + self.fraction_ms()?,
-            13 => self.number(13..=13)?,
-            _ => return None,
-        };
-        self.0.is_empty().then_some(unix_ms)
+fn off_calendar(text: &str, why: &jiff::Error) -> Error {
+    match text.starts_with("0000-00-00") {
+        true => refuse(
+            text,
+            "is MySQL's zero date, which stands for no time; put a real one in its place",
+        ),
+        false => refuse(text, &format!("is not on the calendar: {why}")),
     }
+}
 
-    /// `None` if the text has the wrong shape; an inner error if it names no real day or hour.
-    fn civil(mut self) -> Option<(Result<DateTime, jiff::Error>, Option<Offset>)> {
-        let year = self.number(4..=4)? as i16;
-        let separator = self.take(b"-/")?;
-        let month = self.number(1..=2)? as i8;
-        self.take(&[separator])?;
-        let day = self.number(1..=2)? as i8;
-
-        let (mut hour, mut minute, mut second, mut ms) = (0, 0, 0, 0);
-        if self.take(b"Tt ").is_some() && self.digits() > 0 {
-            hour = self.number(1..=2)? as i8;
-            self.take(b":")?;
-            minute = self.number(2..=2)? as i8;
-            if self.take(b":").is_some() {
-                second = self.number(2..=2)? as i8;
-                ms = self.fraction_ms()? as i32;
-            }
-        }
-        // Unix time has no leap second. Its last millisecond keeps sorted input sorted.
-        if second == 60 {
-            (second, ms) = (59, 999);
-        }
-        self.take(b" ");
-        let offset = match self.0 {
-            [] => None,
-            _ => Some(self.offset()?),
-        };
-        let civil = DateTime::new(year, month, day, hour, minute, second, ms * 1_000_000);
-        Some((civil, offset))
-    }
-
-    /// Reads all that is left as `Z`, `UTC`, `+08`, `+0800` or `+08:00`.
-    fn offset(mut self) -> Option<Offset> {
-        if matches!(self.0, b"Z" | b"z" | b"UTC") {
-            return Some(Offset::UTC);
-        }
-        let sign = if self.take(b"+-")? == b'-' { -1 } else { 1 };
-        let hours = self.number(2..=2)?;
-        let has_minutes = self.take(b":").is_some() || !self.0.is_empty();
-        let minutes = if has_minutes { self.number(2..=2)? } else { 0 };
-        if !self.0.is_empty() || hours > 23 || minutes > 59 {
-            return None;
-        }
-        Offset::from_seconds(sign * (hours * 3600 + minutes * 60) as i32).ok()
-    }
-
-    fn fraction_ms(&mut self) -> Option<i64> {
-        if self.take(b".,").is_none() {
-            return Some(0);
-        }
-        let digits = self.digits();
-        let kept = digits.min(3);
-        let ms = self.number(1..=3)? * 10i64.pow(3 - kept as u32);
-        self.0 = &self.0[digits - kept..];
-        Some(ms)
-    }
-
-    fn digits(&self) -> usize {
-        let bytes = self.0.iter();
-        bytes.take_while(|byte| byte.is_ascii_digit()).count()
-    }
-
-    /// Reads as many digits as `widths` allows.
-    fn number(&mut self, widths: RangeInclusive<usize>) -> Option<i64> {
-        let (digits, rest) = self.0.split_at(self.digits().min(*widths.end()));
-        self.0 = rest;
-        let append = |value, digit: &u8| value * 10 + i64::from(digit - b'0');
-        widths
-            .contains(&digits.len())
-            .then(|| digits.iter().fold(0, append))
-    }
-
-    fn take(&mut self, one_of: &[u8]) -> Option<u8> {
-        let (&byte, rest) = self.0.split_first()?;
-        one_of.contains(&byte).then(|| {
-            self.0 = rest;
-            byte
-        })
-    }
+fn refuse(text: &str, why: &str) -> Error {
+    Error::invalid(format!("{} {why}", quoted(text)))
 }

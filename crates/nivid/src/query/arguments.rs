@@ -7,7 +7,9 @@ use nivid_core::{Encoding, Error, Result};
 pub(super) fn parse_time(parameter: &'static str, text: &str, times: &TimeParser) -> Result<i64> {
     match text {
         "now" => Ok(now_unix_ms()),
-        _ => times.parse(text).map_err(|error| error.about(parameter)),
+        _ => times
+            .parse_alone(text)
+            .map_err(|error| error.about(parameter)),
     }
 }
 

@@ -1,6 +1,8 @@
 use std::time::Duration;
 
-use nivid::time::{format_duration, format_time, parse_duration, parse_epoch, parse_time};
+use nivid::time::{
+    DateOrder, TimeParser, format_duration, format_time, parse_duration, parse_epoch, parse_time,
+};
 
 use crate::{assert_refused, at};
 
@@ -29,6 +31,130 @@ fn every_spelling_of_a_time_is_read() {
 }
 
 #[test]
+fn times_are_read_as_other_programs_write_them() {
+    for text in [
+        "25-Dec-2026 10:00",
+        "Friday, December 25, 2026 10:00 AM",
+        "December 25th, 2026 at 10 a.m.",
+        "Dec. 25, 2026, 10:00:00\u{202f}AM",
+        "Dec 25 2026 10:00AM",
+        "25-DEC-2026 10.00.00.000000 AM",
+        "25-DEC-2026 06.00.00.000000000 PM +08:00",
+        "25-DEC-2026 06.00.00.000000 PM ASIA/SHANGHAI",
+        "25-DEC-2026 05.00.00 AM AMERICA/NEW_YORK",
+        "Fri Dec 25 10:00:00 UTC 2026",
+        "Fri Dec 25 18:00:00 GMT+08:00 2026",
+        "Fri Dec 25 11:00:00 CET 2026",
+        "Fri Dec 25 2026 18:00:00 GMT+0800 (中国标准时间)",
+        "Fri, 25 Dec 2026 10:00:00 GMT",
+        "Fri, 25 Dec 2026 04:00:00 -0600 (CST)",
+        "25 Dec 2026 05:00 EST",
+        "[25/Dec/2026:03:00:00 -0700]",
+        "[Fri Dec 25 10:00:00.000123 2026]",
+        "Fri Dec 25 10:00:00 +0000 2026",
+        "10:00 AM · Dec 25, 2026",
+        "2026-12-25 18:00:00 +0800 CST",
+        "2026-12-25 10:00:00 +0000 UTC",
+        "2026-12-25T18:00+08:00[Asia/Shanghai]",
+        "2026.12.25 6:00 pm GMT+8",
+        "2026年12月25日 10:00",
+        "2026年12月25日星期五 10时00分00秒",
+        "2026/12/25 上午10:00:00",
+        "1798192800000.0",
+    ] {
+        assert_eq!(parse_time(text, None).ok(), Some(TEN_O_CLOCK), "{text}");
+    }
+    for (text, same) in [
+        ("2026年3月1日", "2026-03-01"),
+        ("2026年3月1日 下午3点5分", "2026-03-01 15:05"),
+        ("1 Sept 2026", "2026-09-01"),
+        ("1st August 2026", "2026-08-01"),
+        ("2026-03-01 12:30 AM", "2026-03-01 00:30"),
+        ("2026-03-01 12:30 PM", "2026-03-01 12:30"),
+        ("Mar  1 2026 11:59:59.25 PM", "2026-03-01 23:59:59.250"),
+    ] {
+        assert_eq!(at(text), at(same), "{text}");
+    }
+    assert_refused(parse_time("Mon, 25 Dec 2026", None), &["is a Friday"]);
+}
+
+#[test]
+fn an_abbreviation_of_several_zones_is_read_only_in_a_zone_that_uses_it() {
+    let java = "Fri Dec 25 18:00:00 CST 2026";
+    assert_eq!(
+        parse_time(java, Some("Asia/Shanghai")).unwrap(),
+        TEN_O_CLOCK
+    );
+    assert_eq!(
+        parse_time(java, Some("America/Chicago")).unwrap(),
+        at("2026-12-26")
+    );
+    for zone in [None, Some("Europe/Berlin")] {
+        assert_refused(parse_time(java, zone), &["CST", "`zone`"]);
+    }
+    // It also tells the two halves of a repeated hour apart.
+    for (letters, utc) in [("CDT", "2026-11-01 06:30"), ("CST", "2026-11-01 07:30")] {
+        let text = format!("Sun Nov 01 01:30:00 {letters} 2026");
+        assert_eq!(parse_time(&text, Some("America/Chicago")).unwrap(), at(utc));
+    }
+}
+
+#[test]
+fn rows_are_all_read_in_the_order_that_was_given() {
+    let rows = |order: Option<&str>| {
+        let order = order.map(|it| it.parse::<DateOrder>().unwrap());
+        TimeParser::new(None).unwrap().date_order(order)
+    };
+    for text in ["03/04/2026", "3.4.2026 0:00", "3-4-2026, 12:00:00 AM"] {
+        assert_eq!(rows(Some("dmy")).parse(text).unwrap(), at("2026-04-03"));
+        assert_eq!(rows(Some("MDY")).parse(text).unwrap(), at("2026-03-04"));
+    }
+    for text in ["03/04/2026", "25/12/2026", "12/25/2026"] {
+        assert_refused(rows(None).parse(text), &[text, "`date_order`", "dmy"]);
+    }
+    assert_refused(rows(Some("dmy")).parse("12/25/2026"), &["calendar"]);
+    assert_refused(rows(Some("mdy")).parse("25/12/2026"), &["calendar"]);
+    assert_eq!(
+        rows(Some("dmy")).parse("2026.03.04").unwrap(),
+        at("2026-03-04")
+    );
+    assert_refused("ymd".parse::<DateOrder>(), &["ymd", "dmy or mdy"]);
+}
+
+#[test]
+fn a_lone_date_is_read_if_only_one_order_fits() {
+    assert_eq!(at("25/12/2026 10:00"), TEN_O_CLOCK);
+    assert_eq!(at("12/25/2026 10:00"), TEN_O_CLOCK);
+    assert_eq!(at("4/4/2026"), at("2026-04-04"));
+    assert_refused(
+        parse_time("03/04/2026", None),
+        &["2026-04-03 or 2026-03-04"],
+    );
+}
+
+#[test]
+fn what_an_export_leaves_in_place_of_a_time_is_named() {
+    for (text, cause) in [
+        ("NULL", "missing"),
+        ("\\N", "missing"),
+        ("NaT", "missing"),
+        ("0000-00-00", "zero date"),
+        ("0000-00-00 00:00:00", "zero date"),
+        ("46082.5", "count of days"),
+        ("46082", "count of days"),
+        ("1.79819E+12", "scientific"),
+        ("1,79819E+12", "scientific"),
+        ("1798192800000000", "microseconds"),
+        ("01-MAR-26", "two digits"),
+        ("01-MAR-26 10.15.30.000000 AM", "two digits"),
+        ("3/1/26 10:15", "two digits"),
+        ("26年3月1日", "two digits"),
+    ] {
+        assert_refused(parse_time(text, None), &[cause]);
+    }
+}
+
+#[test]
 fn a_zone_applies_unless_the_text_has_an_offset() {
     for zone in ["Asia/Shanghai", "+08:00"] {
         for text in ["2026-12-25 18:00", "2026-12-25T10:00:00Z", "1798192800"] {
@@ -52,10 +178,21 @@ fn what_is_no_time_is_refused() {
     for text in [
         "",
         "20261225",
-        "12/25/2026",
         "2026-12/25",
         "2026-12-25 10",
-        "2026-12-25 10:00 PM",
+        "2026-12-25 13:00 PM",
+        "2026-12-25 PM",
+        "2026-12-25 10:00 AM PM",
+        "2026-12-25 10:00 11:00",
+        "2026-12-25 10.50",
+        "2026-12-25 10:00 +08:00 +09:00",
+        "2026-12-25 10:00 (Shanghai)",
+        "2026-12-25 10:00 or so",
+        "Dec 25 10:00:00",
+        "Dec 10:005 2026",
+        "Dec 2026",
+        "25 Ma 2026",
+        "25 12 2026",
         "179819280000",
     ] {
         assert_refused(parse_time(text, None), &[text, "not a time"]);
