@@ -7,3 +7,4 @@ pub mod runtime;
 pub use crate::fork::{PerProcess, spawn_thread};
 pub use crate::generator::source::{Slots, Source, SourceFuture, not_integers, spell};
 pub use crate::quote::quoted;
+pub use crate::reserve::check_name;

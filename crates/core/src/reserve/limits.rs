@@ -12,7 +12,7 @@ const MAX_NAME_BYTES: usize = 64;
 const LONGEST_SPAN: Duration = Duration::from_hours(24 * 366);
 
 /// Refuses a name that could not be part of a key. `what` says whose name it is.
-pub(crate) fn check_name(what: &str, name: &str) -> Result<()> {
+pub fn check_name(what: &str, name: &str) -> Result<()> {
     let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-.:".contains(&byte);
     if (1..=MAX_NAME_BYTES).contains(&name.len()) && name.bytes().all(allowed) {
         return Ok(());

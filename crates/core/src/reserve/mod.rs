@@ -38,9 +38,8 @@ mod window;
 pub(crate) use claim::{Claim, Claimant, Extension};
 pub(crate) use driver::Driver;
 pub(crate) use handle::{Handle, Issuer};
-pub(crate) use limits::{
-    DEFAULT_MAX_AHEAD, DEFAULT_MAX_SKEW, check_name, check_span, longest_default_lease,
-};
+pub use limits::check_name;
+pub(crate) use limits::{DEFAULT_MAX_AHEAD, DEFAULT_MAX_SKEW, check_span, longest_default_lease};
 pub(crate) use ranges::ReservedRanges;
 pub(crate) use record::{AnyRecord, Definition, Floor, Reservation, Settings, Stored, keys};
 pub(crate) use record_store::RecordStore;

@@ -6,6 +6,7 @@ use nivid_core::format::Format;
 use nivid_core::layout::Role;
 use nivid_core::{Error, Layout, Node, Result, SnowflakeBuilder};
 
+use super::header::table_header;
 use super::section::Section;
 use crate::kinds::KINDS;
 use crate::kinds::kind::{Definition, Kind, Setup, StoreRules};
@@ -36,6 +37,11 @@ impl GeneratorSettings {
             None => KINDS[0],
         };
         table.allow_only(kind.keys(), |key| match kind_with(key) {
+            None if table.at(key).is_table() => Some(format!(
+                "if the generator's name has a dot, write {}; otherwise {}",
+                table_header(&dotted_name(table, key)),
+                suggest(key, kind.keys())
+            )),
             _ if top_keys.contains(&key) && key != "servers" => {
                 Some("it belongs at the top of the file, before any [heading]".to_owned())
             }
@@ -136,6 +142,16 @@ impl GeneratorSettings {
         builder.validate()?;
         Ok(Self::new(self.kind, Arc::new(builder)))
     }
+}
+
+/// The name that was meant by a heading such as `[generators.eu.orders]`, which TOML reads as the
+/// table `key` inside `table`.
+fn dotted_name(table: Section<'_>, key: &str) -> String {
+    let inner = std::iter::successors(table.get(key), |outer| {
+        let first = outer.parts().next();
+        first.filter(|it| it.is_table() && kind_with(it.key()).is_none())
+    });
+    inner.fold(table.key().to_owned(), |name, it| name + "." + it.key())
 }
 
 fn kind_named(name: &str) -> Result<&'static dyn Kind> {

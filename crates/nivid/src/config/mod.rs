@@ -2,6 +2,7 @@
 
 pub(crate) mod document;
 pub(crate) mod generator;
+pub(crate) mod header;
 pub(crate) mod scope;
 pub(crate) mod section;
 pub(crate) mod settings;
@@ -10,6 +11,7 @@ pub(crate) mod values;
 pub(crate) mod variables;
 
 pub use self::generator::GeneratorSettings;
+pub use self::header::table_header;
 pub use self::scope::Scope;
 pub use self::section::Section;
 pub use self::settings::{Overrides, Settings};

@@ -98,10 +98,14 @@ impl<'a> Section<'a> {
         Err(self.document.blame(stray.entry.offset, error))
     }
 
+    pub(super) fn is_table(self) -> bool {
+        matches!(self.entry.value, Value::Table(_))
+    }
+
     fn check_table(self) -> Result<()> {
-        match self.entry.value {
-            Value::Table(_) => Ok(()),
-            _ => Err(Error::invalid("expected a table of keys and values")),
+        match self.is_table() {
+            true => Ok(()),
+            false => Err(Error::invalid("expected a table of keys and values")),
         }
     }
 

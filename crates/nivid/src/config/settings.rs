@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::document::{Document, Origin};
 use super::generator::{GeneratorSettings, kind_with};
+use super::header::table_header;
 use super::section::{Section, keys_of};
 use super::store::StoreAddress;
 use super::values::Deferred;
@@ -265,8 +266,13 @@ impl Settings {
                 .with_remedy("use it with {layout} in decode, make or range");
         }
         let names = Vec::from_iter(self.all_generators().map(GeneratorSettings::name));
+        let limit = match nivid_core::raw::check_name("generator", name) {
+            Ok(()) => String::new(),
+            Err(error) => format!("; for a kind that uses a store, {}", error.message()),
+        };
         let message = format!(
-            "no generator is called {name:?} (to add it, write [generators.{name}] in {}); {}",
+            "no generator is called {name:?} (to add it, write {} in {}{limit}); {}",
+            table_header(name),
             self.origin(),
             suggest(name, &names)
         );

@@ -91,3 +91,38 @@ fn a_front_end_spells_the_parameters_of_an_error_and_never_a_user_s_text() {
     );
     assert!(message.contains("--shards {key}"), "{message}");
 }
+
+#[test]
+fn the_table_that_a_message_suggests_adds_that_generator() {
+    let none = Nivid::from_text("").unwrap();
+    for name in [
+        "a-1",
+        "eu.orders",
+        "eu:orders",
+        "my ids",
+        "it's",
+        "a\"b'\\",
+        "订单",
+        "a\nb]",
+    ] {
+        let header = nivid::config::table_header(name);
+        let error = refused(none.generator(name), ErrorKind::UnknownGenerator, &header);
+        let added = Nivid::from_text(&format!("{header}\nkind = 'ulid'")).unwrap();
+        assert_eq!(
+            added.generator(name).unwrap().next_text().unwrap().len(),
+            26
+        );
+        let suits_a_store = Nivid::from_text(&header).is_ok();
+        assert_eq!(error.message().contains("ASCII"), !suits_a_store, "{error}");
+    }
+}
+
+#[test]
+fn a_dotted_name_without_quotes_is_shown_with_them() {
+    let text = "[generators.eu.west.orders]\nfields = { datacenter = 1 }";
+    refused(
+        Nivid::from_text(text),
+        InvalidInput,
+        "[generators.\"eu.west.orders\"]",
+    );
+}
