@@ -36,7 +36,7 @@ pub(crate) struct Args {
     #[arg(long, allow_negative_numbers = true)]
     key: Option<String>,
 
-    /// The node ID: a number, a range such as 16-31, auto or ordinal
+    /// The node ID: a number, ranges such as 16-31 or 0-6,8-1023, auto or ordinal
     #[arg(long, allow_negative_numbers = true)]
     node: Option<String>,
 

@@ -90,6 +90,7 @@ fn the_node_flag_beats_the_settings() {
     assert_eq!(node(&["gen"]), 7);
     assert_eq!(node(&["gen", "--node", "1023"]), 1023);
     assert!((16..=31).contains(&node(&["gen", "--node", "16-31"])));
+    assert!([40, 41, 43].contains(&node(&["gen", "--node", "40-41,43"])));
 }
 
 #[test]

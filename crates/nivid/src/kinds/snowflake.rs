@@ -64,7 +64,7 @@ impl Kind for SnowflakeKind {
         let builder = builder(table.key(), layout.map_err(blame("layout"))?, rules);
         let node = config.node.map(|node| match node {
             OneOrMany::One(text) => text.parse().map_err(blame("node")),
-            OneOrMany::Many(hosts) => Ok(Node::Hosts(hosts)),
+            OneOrMany::Many(items) => Ok(Node::from_list(items)),
         });
         let mut checked = Checked::new(table, builder, SnowflakeBuilder::validate)?;
         for (name, value) in config.fields {

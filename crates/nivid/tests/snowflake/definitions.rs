@@ -8,7 +8,7 @@ use crate::*;
 #[test]
 fn bad_settings_are_refused_with_the_value_before_the_store_is_touched() {
     let twitter = || orders().layout(preset("twitter"));
-    let cases: [(SnowflakeBuilder, &[&str]); 15] = [
+    let cases: [(SnowflakeBuilder, &[&str]); 18] = [
         (pinned(1024), &["1024", "0 to 1023"]),
         (pinned(u64::MAX), &["18446744073709551615"]),
         (
@@ -23,6 +23,9 @@ fn bad_settings_are_refused_with_the_value_before_the_store_is_touched() {
         (orders().lease(Duration::ZERO), &["lease"]),
         (orders().timeout(Duration::ZERO), &["timeout"]),
         (orders().max_ahead(Duration::MAX), &["max_ahead"]),
+        (orders().node(Node::Ranges(Vec::new())), &["empty"]),
+        (orders().node("0-6,9-8".parse().unwrap()), &["write 8-9"]),
+        (orders().node("8-1024,0".parse().unwrap()), &["1024"]),
         (orders().pool("a/b"), &["a/b"]),
         (Snowflake::builder(""), &["cannot name"]),
         (Snowflake::builder("../orders"), &["../orders"]),
@@ -35,7 +38,7 @@ fn bad_settings_are_refused_with_the_value_before_the_store_is_touched() {
         refused(start(&world, settings), InvalidInput, words);
     }
     assert_eq!(world.store.snapshot(), before);
-    for text in ["", "-1", "1-", "seven", "1.5", "1-2-3"] {
+    for text in ["", "-1", "1-", "seven", "1.5", "1-2-3", "1,", "1,auto"] {
         refused(text.parse::<Node>(), InvalidInput, &[text, "16-31"]);
     }
 }

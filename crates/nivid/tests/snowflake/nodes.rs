@@ -27,6 +27,23 @@ fn fifty_with_one_host_name_and_pid_get_fifty_node_ids() {
 }
 
 #[test]
+fn a_list_of_ranges_gives_each_of_its_node_ids_and_no_other() {
+    let settings = orders().node("12-14, 7,0-4，2-5,3".parse().unwrap());
+    let world = World::new();
+    // One that is free and has a record would otherwise be the first choice.
+    start(&world, pinned(6)).unwrap().close().unwrap();
+    let fleet = start_many(&world, 10, &settings);
+    let mut nodes = Vec::from_iter(fleet.iter().map(Running::node));
+    nodes.sort_unstable();
+    assert_eq!(nodes, [0, 1, 2, 3, 4, 5, 7, 12, 13, 14]);
+    refused(
+        start(&world, settings),
+        NoFreeNode,
+        &["0 to 5, 7, 12 to 14"],
+    );
+}
+
+#[test]
 fn a_start_prefers_given_back_then_expired_then_unused_node_ids() {
     let world = World::new();
     drop(start(&world, pinned(1)).unwrap());

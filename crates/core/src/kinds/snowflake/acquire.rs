@@ -41,7 +41,7 @@ pub(super) async fn acquire(
         return Ok(next);
     }
     if plan.pinned {
-        let node = *plan.nodes.start();
+        let node = plan.nodes.lowest();
         let key = plan.node_key(node);
         let seen = trust::read_record::<Reservation>(&records, &key).await?;
         let now_us = issuer.now_us();
@@ -55,7 +55,7 @@ pub(super) async fn acquire(
         return settled(outcome).ok_or_else(|| records.contested(&key));
     }
 
-    let listed = list_nodes(&records, plan, |node| plan.nodes.contains(&node)).await?;
+    let listed = list_nodes(&records, plan, |node| plan.nodes.contains(node)).await?;
     let now_us = issuer.now_us();
     let now_tick = plan.shape.tick_at(now_us);
     let mut vacancies = Vacancies::new(plan, listed, now_tick, &view.notice.stamp);

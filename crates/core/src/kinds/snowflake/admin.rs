@@ -90,13 +90,13 @@ impl SnowflakeAdmin {
         let mut findings: Vec<String> = errors.iter().map(Error::to_string).collect();
         findings.extend(plan.ending_soon(now_us));
 
-        let node_ids = plan.nodes.end() - plan.nodes.start() + 1;
+        let node_ids = plan.nodes.count();
         let (mut holders, mut free_node_ids) = (Vec::new(), node_ids);
         for (&node, Stored { record, .. }) in &listed {
             if is_free(plan, record, now_tick) {
                 continue;
             }
-            free_node_ids -= u64::from(plan.nodes.contains(&node));
+            free_node_ids -= u64::from(plan.nodes.contains(node));
             let ends_us = plan.passes_us(record.ceiling);
             if !record.given_back {
                 holders.push(Holder::new(record, Some(node), Some(to_millis(ends_us))));

@@ -106,7 +106,7 @@ impl Backfill {
     }
 
     fn node(&self) -> u64 {
-        *self.plan.nodes.start()
+        self.plan.nodes.lowest()
     }
 
     fn check_row(&mut self, row_us: i64) -> Result<()> {

@@ -164,9 +164,9 @@ impl SnowflakeBuilder {
         let shape = shape_of(layout)?;
         let nodes = nodes_of(&self.node, layout, host)?;
         let pinned = self.node.is_pinned() || layout.field_of(Role::Node).is_none();
-        let default_lease = match nodes.end() - nodes.start() {
+        let default_lease = match nodes.count() {
             _ if pinned && !local_store => Duration::from_secs(30),
-            ..255 if !local_store => Duration::from_mins(1),
+            ..256 if !local_store => Duration::from_mins(1),
             _ => longest_default_lease(local_store),
         };
         let lease = self.lease.unwrap_or(default_lease);

@@ -11,6 +11,7 @@ mod issuer;
 mod lease;
 mod modes;
 mod node;
+mod node_set;
 mod pinned;
 mod plan;
 mod raise;

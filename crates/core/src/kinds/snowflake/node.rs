@@ -7,6 +7,8 @@ use std::str::FromStr;
 use crate::quote::quoted;
 use crate::{Error, ErrorKind, Result};
 
+const COMMAS: [char; 2] = [',', '，'];
+
 /// Which node IDs a generator may claim. Whichever is chosen, the store has to grant it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -22,19 +24,27 @@ pub enum Node {
     Ordinal,
     /// The place, from 0, of this host's name or address in the list.
     Hosts(Vec<String>),
+    /// Any free one in these ranges, so that some can be left out.
+    Ranges(Vec<RangeInclusive<u64>>),
 }
 
 impl Node {
+    /// Reads a list in the settings: of numbers and ranges, or else of hosts.
+    pub fn from_list(items: Vec<String>) -> Self {
+        ranges_in(&items.join(",")).map_or(Self::Hosts(items), Self::Ranges)
+    }
+
     /// The node IDs to choose from, or `None` for all.
-    pub(super) fn resolve(&self, host: &str) -> Result<Option<RangeInclusive<u64>>> {
+    pub(super) fn resolve(&self, host: &str) -> Result<Option<Vec<RangeInclusive<u64>>>> {
         let only = match self {
             Self::Auto => return Ok(None),
-            Self::Range(range) => return Ok(Some(range.clone())),
+            Self::Range(range) => return Ok(Some(vec![range.clone()])),
+            Self::Ranges(ranges) => return Ok(Some(ranges.clone())),
             Self::Pinned(node) => *node,
             Self::Ordinal => ordinal(host)?,
             Self::Hosts(hosts) => place_in(hosts, host, &addresses_if_listed(hosts)?)?,
         };
-        Ok(Some(only..=only))
+        Ok(Some(vec![only..=only]))
     }
 
     /// Whether choosing it needs to know the host.
@@ -43,31 +53,39 @@ impl Node {
     }
 
     pub(super) fn is_pinned(&self) -> bool {
-        !matches!(self, Self::Auto | Self::Range(_))
+        !matches!(self, Self::Auto | Self::Range(_) | Self::Ranges(_))
     }
 }
 
 impl FromStr for Node {
     type Err = Error;
 
-    /// Reads `auto`, `ordinal`, a number, or a range such as `16-31`.
+    /// Reads `auto`, `ordinal`, a number, a range such as `16-31`, or a list such as `0-6,8-1023`.
     fn from_str(text: &str) -> Result<Self> {
-        let number = |digits: &str| digits.trim().parse::<u64>().ok();
-        let node = match (text.trim(), text.split_once('-')) {
-            ("auto", _) => Some(Self::Auto),
-            ("ordinal", _) => Some(Self::Ordinal),
-            (_, Some((low, high))) => number(low)
-                .zip(number(high))
-                .map(|(low, high)| Self::Range(low..=high)),
-            (digits, None) => number(digits).map(Self::Pinned),
+        let node = match text.trim() {
+            "auto" => Some(Self::Auto),
+            "ordinal" => Some(Self::Ordinal),
+            list if list.contains(COMMAS) => ranges_in(list).map(Self::Ranges),
+            range if range.contains('-') => range_in(range).map(Self::Range),
+            digits => digits.parse().ok().map(Self::Pinned),
         };
         node.ok_or_else(|| {
             Error::invalid(format!(
-                "{} is not a node; use auto, ordinal, a number such as 7, or a range such as 16-31",
+                "{} is not a node; use auto, ordinal, a number such as 7, a range such as 16-31, \
+                 or a list such as 0-6,8-1023",
                 quoted(text)
             ))
         })
     }
+}
+
+fn ranges_in(list: &str) -> Option<Vec<RangeInclusive<u64>>> {
+    list.split(COMMAS).map(range_in).collect()
+}
+
+fn range_in(text: &str) -> Option<RangeInclusive<u64>> {
+    let (low, high) = text.split_once('-').unwrap_or((text, text));
+    Some(low.trim().parse().ok()?..=high.trim().parse().ok()?)
 }
 
 fn short_name(host: &str) -> &str {

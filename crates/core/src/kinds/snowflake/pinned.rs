@@ -35,7 +35,7 @@ pub(super) fn wait_or_refuse(
     now_us: i64,
     monotonic: Instant,
 ) -> Result<Next> {
-    let (record, node) = (&stored.record, plan.nodes.start());
+    let (record, node) = (&stored.record, plan.nodes.lowest());
     let ends_us = plan.passes_us(record.ceiling);
     let (left, allowed) = if record.given_back {
         let usable_us = ends_us.saturating_sub(micros(plan.max_ahead) + plan.shape.tick_us);

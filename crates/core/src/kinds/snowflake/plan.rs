@@ -1,9 +1,9 @@
 //! A Snowflake generator's settings, checked and turned into numbers.
 
-use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::modes::ClockMode;
+use super::node_set::NodeSet;
 use super::settings::check_node;
 use super::shape::Shape;
 use crate::clock::{micros, show, span, to_millis};
@@ -23,7 +23,7 @@ pub(crate) struct Plan {
     pub(super) shape: Shape,
     /// The pool's part of record keys.
     pub(super) pool: String,
-    pub(super) nodes: RangeInclusive<u64>,
+    pub(super) nodes: NodeSet,
     /// There is no other node ID to move to.
     pub(super) pinned: bool,
     pub(super) lease: Duration,

@@ -1,8 +1,7 @@
 //! Checks a Snowflake's settings, and derives from each what its plan keeps.
 
-use std::ops::RangeInclusive;
-
 use super::node::Node;
+use super::node_set::NodeSet;
 use super::shape::Shape;
 use crate::clock::micros;
 
@@ -71,24 +70,14 @@ pub(super) fn check_node(layout: &Layout, node: u64) -> Result<()> {
     }
 }
 
-pub(super) fn nodes_of(
-    node: &Node,
-    layout: &Layout,
-    host: Option<&str>,
-) -> Result<RangeInclusive<u64>> {
+pub(super) fn nodes_of(node: &Node, layout: &Layout, host: Option<&str>) -> Result<NodeSet> {
     let chosen = match host {
         None if node.depends_on_host() => None,
         _ => node.resolve(host.unwrap_or_default())?,
     };
     let last = layout.field_of(Role::Node).map_or(0, Field::max_issued);
-    let nodes = chosen.unwrap_or(0..=last);
-    let (low, high) = (*nodes.start(), *nodes.end());
-    if low > high {
-        return Err(Error::invalid(format!(
-            "the node range {low}-{high} is empty; write {high}-{low}"
-        )));
-    }
-    check_node(layout, high)?;
+    let nodes = NodeSet::new(chosen.unwrap_or_else(|| vec![0..=last]))?;
+    check_node(layout, nodes.highest())?;
     Ok(nodes)
 }
 

@@ -69,7 +69,7 @@ pub(super) struct Vacancies<'a> {
 }
 
 impl<'a> Vacancies<'a> {
-    /// `listed` holds those within the plan's range, and `stamp` is the store's present one.
+    /// `listed` holds those within the plan's ranges, and `stamp` is the store's present one.
     pub(super) fn new(plan: &'a Plan, listed: NodeRecords, now_tick: u64, stamp: &str) -> Self {
         let (mut reusable, mut last_resorts, mut used) = (Vec::new(), Vec::new(), Vec::new());
         for (&node, Stored { record, .. }) in &listed {
@@ -96,8 +96,7 @@ impl<'a> Vacancies<'a> {
 
     /// The next node ID to try, with its record. Calling again means that the last was lost.
     pub(super) fn pick(&mut self, random: u128) -> Option<(u64, Option<Stored<Reservation>>)> {
-        let nodes = &self.plan.nodes;
-        let unused = (nodes.end() - nodes.start() + 1) - self.used.len() as u64;
+        let unused = self.plan.nodes.count() - self.used.len() as u64;
         let reusable = self.reusable.len() as u64;
         let draw = |count: u64| (random % u128::from(count)) as u64;
         let place = match self.losses {
@@ -109,21 +108,17 @@ impl<'a> Vacancies<'a> {
         self.losses += 1;
         let node = match place {
             Some(place) if place < reusable => self.reusable.remove(place as usize),
-            Some(place) => self.take_unused(place - reusable),
+            Some(place) => self.take_unused(place - reusable)?,
             None => self.last_resorts.pop()?,
         };
         Some((node, self.listed.get(&node).cloned()))
     }
 
-    fn take_unused(&mut self, place: u64) -> u64 {
-        let mut node = self.plan.nodes.start() + place;
-        let mut below = 0;
-        while self.used.get(below).is_some_and(|used| *used <= node) {
-            node += 1;
-            below += 1;
-        }
+    fn take_unused(&mut self, place: u64) -> Option<u64> {
+        let node = self.plan.nodes.unused_at(place, &self.used)?;
+        let below = self.used.partition_point(|used| *used < node);
         self.used.insert(below, node);
-        node
+        Some(node)
     }
 
     pub(super) fn none_free(&self, now_us: i64) -> Error {
@@ -134,10 +129,9 @@ impl<'a> Vacancies<'a> {
             .map(|stored| plan.passes_us(stored.record.ceiling));
         let first_us = ends.min().unwrap_or(now_us).max(now_us);
         let message = format!(
-            "the node IDs {} to {} of {} are all reserved, and the first frees at {} unless it is \
+            "the node IDs {} of {} are all reserved, and the first frees at {} unless it is \
              renewed; stop a process, or allow more node IDs",
-            plan.nodes.start(),
-            plan.nodes.end(),
+            plan.nodes,
             plan.name(),
             show(first_us)
         );
