@@ -55,6 +55,7 @@ export const en = {
     future: "Its time is in the future. Check the layout, its epoch and the clocks.",
     rounded: "It looks rounded by JavaScript, so its low fields may be wrong. Pass IDs as strings.",
     "sign-bit": "Bit 63 is set, so it is negative as a signed integer. Nivid issues no such ID.",
+    "pre-snowflake": "It is too small to be a Snowflake, so it holds no time. Tweets were numbered by counting until November 2010.",
     implausible: "No known layout gives it a plausible time. Choose one under “Read as”.",
   },
 

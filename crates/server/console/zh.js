@@ -51,6 +51,7 @@ export const zh = {
     future: "它的时间在未来。请检查布局、起始时间和时钟。",
     rounded: "它疑似被 JavaScript 舍入过，低位字段可能有误。请用字符串传递 ID。",
     "sign-bit": "第 63 位为 1，作为有符号整数时是负数。Nivid 不会发出这样的 ID。",
+    "pre-snowflake": "它太小，不是 Snowflake ID，因此不含时间。2010 年 11 月之前的推文是顺序编号的。",
     implausible: "按任何已知布局，它的时间都不合理。请在“解析方式”中指定布局。",
   },
 

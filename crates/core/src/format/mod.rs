@@ -137,9 +137,7 @@ impl Format {
             Form::Text(format) => format.read(&format.parse(text)?),
             Form::Bits(_) | Form::Counter => {
                 let id = encoding.parse(text)?;
-                let mut reading = Reading::from(self.bits()?.layout.decode(id)?);
-                reading.flags = Doubt::about(id, encoding);
-                reading
+                Reading::of_integer(self.bits()?.layout.decode(id)?, encoding)
             }
         };
         reading.generator.clone_from(&self.generator);

@@ -90,6 +90,23 @@ impl Reading {
         }
     }
 
+    /// The reading of an integer that was written in `encoding`, with the reasons to doubt it.
+    pub(super) fn of_integer(decoded: Decoded, encoding: Encoding) -> Self {
+        let (flags, has_no_time) = (
+            Doubt::about(decoded.id(), encoding),
+            decoded.is_before_snowflake(),
+        );
+        let mut reading = Self {
+            flags,
+            ..decoded.into()
+        };
+        if has_no_time {
+            (reading.unix_ms, reading.time) = (None, None);
+            reading.flags.push(Doubt::PRE_SNOWFLAKE);
+        }
+        reading
+    }
+
     pub(super) fn of_serial(serial: &DecodedSerial) -> Self {
         // As text, since it may be too long for JavaScript.
         let fields = vec![("number", FieldValue::Text(serial.number().to_string()))];
@@ -162,7 +179,7 @@ impl Serialize for Fields {
 #[serde(transparent)]
 #[non_exhaustive]
 pub struct Doubt {
-    /// `future`, `rounded`, `sign-bit`, `implausible` or `ambiguous`.
+    /// `future`, `rounded`, `sign-bit`, `pre-snowflake`, `implausible` or `ambiguous`.
     pub flag: &'static str,
     /// The rest of a sentence that starts with the ID.
     #[serde(skip)]
@@ -185,6 +202,10 @@ impl Doubt {
     const SIGN_BIT: Self = Self {
         flag: "sign-bit",
         explanation: "has bit 63 set, so it is negative as a signed integer; Nivid issues no such ID",
+    };
+    const PRE_SNOWFLAKE: Self = Self {
+        flag: "pre-snowflake",
+        explanation: "is too small to be a Snowflake, so it holds no time; tweets were numbered by counting until November 2010",
     };
     /// No known layout gives the ID a likely time.
     pub const IMPLAUSIBLE: Self = Self {

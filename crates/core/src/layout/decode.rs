@@ -5,13 +5,15 @@ use std::sync::LazyLock;
 use super::definition::Layout;
 use super::field::Role;
 use super::id::Id;
-use super::presets::{GUESSED_LAST, VESTA, VESTA_TYPE_SHIFT};
+use super::presets::{GUESSED_LAST, TWITTER_EPOCH, VESTA, VESTA_TYPE_SHIFT};
 use crate::{Error, Result};
 
 const HOUR_MS: u64 = 3_600_000;
 const DAY_MS: i64 = 86_400_000;
 /// 2006-01-01. Layouts that count from 1970 read many a number as a time before there were such IDs.
 const OLDEST_PLAUSIBLE_UNIX_MS: i64 = 1_136_073_600_000;
+/// Until November 2010, Twitter numbered its tweets by counting. This was the last of them.
+const LAST_COUNTED_TWEET: u64 = 29_700_859_247;
 
 /// An ID as one layout reads it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -98,10 +100,21 @@ impl Decoded {
             .find_map(|(field, value)| (field == name).then_some(value))
     }
 
+    /// Whether it was read with Twitter's layout, but is as small as the IDs of tweets from before
+    /// Snowflake. Those hold no time, so [`unix_ms`](Self::unix_ms) means nothing.
+    pub fn is_before_snowflake(&self) -> bool {
+        self.id.as_u64() <= LAST_COUNTED_TWEET
+            && self.layout.epoch_unix_ms() == TWITTER_EPOCH
+            && self.layout.tick().as_micros() == 1000
+            && matches!(self.layout.name(), "twitter" | "snowflake")
+    }
+
     /// Whether the layout could have issued this ID by now: its time is after the epoch, not
     /// before 2006, and at most a day ahead.
     pub fn is_plausible(&self, now_unix_ms: i64) -> bool {
-        self.tick > 0 && is_plausible_time(self.unix_ms(), now_unix_ms)
+        self.tick > 0
+            && !self.is_before_snowflake()
+            && is_plausible_time(self.unix_ms(), now_unix_ms)
     }
 }
 

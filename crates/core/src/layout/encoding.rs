@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::id::Id;
+use super::pasted::{after_host, unwrapped};
 use crate::quote::quoted;
 use crate::{Error, Result};
 
@@ -56,12 +57,18 @@ impl Encoding {
         }));
     }
 
-    /// Reads an ID as people paste it: spaces, quotes and a trailing comma are ignored.
+    /// Reads an ID as people paste it: spaces, quotes, brackets, a trailing comma and a link
+    /// that ends in the ID are ignored.
     ///
     /// A negative decimal is read as two's complement. Hex and base32 are read in either case and
     /// must have their full width, so that a cut-off ID is noticed; hex after `0x` may be shorter.
     /// Base32 ignores hyphens, and reads `I` and `L` as 1 and `O` as 0.
     pub fn parse(self, text: &str) -> Result<Id> {
+        if self == Self::Decimal
+            && let Some(id) = parse_decimal(text)
+        {
+            return Ok(id);
+        }
         let text = unwrapped(text);
         let id = match self {
             Self::Decimal => parse_decimal(text),
@@ -83,11 +90,15 @@ impl Encoding {
         (count > 0 && width.is_none_or(|width| count == width as usize)).then_some(Id::new(value))
     }
 
-    fn is_base32(text: &str) -> bool {
-        text.len() == BASE32_WIDTH as usize
-            && Self::Base32
-                .parse_digits(text, 32, Some(BASE32_WIDTH))
-                .is_some()
+    /// The encoding whose full width and digits `text` has, though it was given as decimal.
+    fn likely_meant(text: &str) -> Option<Self> {
+        let fits = |encoding: Self, radix, width| {
+            encoding
+                .parse_digits(text, radix, Some(width))
+                .map(|_| encoding)
+        };
+        let meant = fits(Self::Base32, 32, BASE32_WIDTH).or_else(|| fits(Self::Hex, 16, HEX_WIDTH));
+        meant.filter(|_| text.contains(char::is_alphabetic))
     }
 
     fn ignores(self, c: char) -> bool {
@@ -124,17 +135,21 @@ impl Encoding {
             .find(|&(c, _)| !self.ignores(c) && self.digit(c).is_none());
 
         let shown = quoted(text);
-        Error::invalid(if count == 0 {
+        if let Some(meant) = Self::likely_meant(text).filter(|_| self == Self::Decimal) {
+            let error = Error::invalid(format!("the ID {shown} is not decimal"));
+            return error.with_remedy(match meant {
+                Self::Hex => "if it is hexadecimal, give {encoding} hex",
+                _ => "if it is in base 32, as a TSID is, give {encoding} base32",
+            });
+        }
+        Error::invalid(if after_host(text).is_some() {
+            format!("the link {shown} does not clearly end in an ID; give the ID alone")
+        } else if count == 0 {
             format!("the ID {shown} has no digits; a {self} ID is written with {alphabet}")
         } else if is_scientific(text) && (self == Self::Decimal || wrong.is_some()) {
             format!(
                 "the ID {shown} is in scientific notation: a spreadsheet or a floating-point \
                  number has dropped its last digits; export it again as text"
-            )
-        } else if self == Self::Decimal && wrong.is_some() && Self::is_base32(text) {
-            format!(
-                "the ID {shown} is not decimal; if it is in base 32, as a TSID is, \
-                 give the encoding base32"
             )
         } else if let Some((c, place)) = wrong {
             format!("the ID {shown} has {c:?} at position {place}; a {self} ID has only {alphabet}")
@@ -163,14 +178,6 @@ fn parse_decimal(text: &str) -> Option<Id> {
     } else {
         text.parse::<u64>().ok().map(Id::from)
     }
-}
-
-/// Drops what JSON, SQL and spreadsheets put around an ID.
-pub fn unwrapped(text: &str) -> &str {
-    let is_wrapping =
-        |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`' | '“' | '”' | '‘' | '’');
-    text.trim_start_matches(|c| is_wrapping(c) || matches!(c, '=' | '\u{feff}'))
-        .trim_end_matches(|c| is_wrapping(c) || matches!(c, ',' | ';' | '，'))
 }
 
 fn is_scientific(text: &str) -> bool {

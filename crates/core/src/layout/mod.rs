@@ -22,14 +22,17 @@ mod encoding;
 mod field;
 mod id;
 mod make;
+mod pasted;
 mod presets;
 mod route;
 
 pub use decode::{Decoded, is_plausible_time, plausible_presets};
 pub use definition::Layout;
 pub(crate) use encoding::BASE32_DIGITS;
-pub use encoding::{Encoding, unwrapped};
+pub use encoding::Encoding;
 pub use field::{Field, Role};
 pub use id::Id;
 pub(crate) use make::require_span;
+pub(crate) use pasted::layers;
+pub use pasted::unwrapped;
 pub use route::{Place, Router, Shards};

@@ -7,7 +7,7 @@ use super::field::parse_fields;
 use crate::quote::quoted;
 use crate::{Error, Result};
 
-const TWITTER_EPOCH: i64 = 1_288_834_974_657;
+pub(super) const TWITTER_EPOCH: i64 = 1_288_834_974_657;
 const NIVID_EPOCH: i64 = 1_767_225_600_000;
 const VESTA_EPOCH: i64 = 1_420_041_600_000;
 
@@ -55,9 +55,11 @@ const PRESETS: [Preset; 19] = [
 pub(super) const GUESSED_LAST: [&str; 3] = ["tsid", "yitter", "shardingsphere"];
 
 impl Layout {
-    /// The preset with this name, such as `snowflake` or `sonyflake`.
+    /// The preset with this name, such as `snowflake` or `sonyflake`, in any letter case.
     pub fn preset(name: &str) -> Result<Self> {
-        let preset = PRESETS.iter().find(|preset| preset.0 == name);
+        let preset = PRESETS
+            .iter()
+            .find(|preset| preset.0.eq_ignore_ascii_case(name));
         preset.map(build).ok_or_else(|| unknown(name))
     }
 

@@ -143,7 +143,7 @@ impl CheckedSerial {
         let template = self.serial.template();
         let width = match self.shared.set.settings.member {
             Member::Id => return Ok(serial.to_owned()),
-            Member::Digits => template.digits() as usize,
+            Member::Digits => template.width().unwrap_or(1) as usize,
             Member::Number => 1,
         };
         Ok(format!("{:0width$}", template.decode(serial)?.number()))

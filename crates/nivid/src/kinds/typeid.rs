@@ -118,11 +118,9 @@ impl TextFormat for TypeIdFormat {
     }
 
     fn parse(&self, written: &str) -> Result<TextId> {
-        // The specification allows not even a space. An ID that was pasted with quotes may have some.
-        let text = match written.contains(['"', '\'', '`']) {
-            true => unwrapped(written),
-            false => written,
-        };
+        // The specification allows not even a space. An ID that was pasted in a wrapping may have some.
+        let text = Some(unwrapped(written)).filter(|bare| *bare != written.trim());
+        let text = text.unwrap_or(written);
         let refuse = |problem| Error::invalid(format!("the ID {} {problem}", quoted(text)));
         let (prefix, uuid) = split(text).map_err(refuse)?;
         if let Some(own) = self.prefix.as_deref().filter(|&own| own != prefix) {

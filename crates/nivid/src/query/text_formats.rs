@@ -88,7 +88,9 @@ impl TextFormats {
 
     fn unknown_shape(&self, text: &str) -> Option<Error> {
         let bare = unwrapped(text);
-        (bare.len() > LONGEST_INTEGER && bare.contains(char::is_alphabetic)).then(|| {
+        // What is still a link gets a better message as an integer.
+        let is_word = bare.contains(char::is_alphabetic) && !bare.contains('/');
+        (bare.len() > LONGEST_INTEGER && is_word).then(|| {
             let mut lengths = Vec::from_iter(self.formats.iter().map(|it| it.length()));
             lengths.dedup();
             let (shown, count) = (quoted(bare), bare.chars().count());

@@ -61,6 +61,114 @@ fn clean_runs_count_on_from_one() {
 }
 
 #[test]
+fn an_unpadded_count_between_digits_never_repeats_and_decodes() {
+    let world = world_at("2026-01-01 12:00");
+    let settings = invoices("{date:%m}{seq}{date:%d}{check}", "UTC");
+    let mut issued = Vec::new();
+    for period in ["01-01", "01-02"] {
+        let running = Running::start(&world, 0, settings.clone());
+        for count in 1..=120 {
+            let serial = running.next().unwrap();
+            let decoded = running.ids.template().decode(&serial).unwrap();
+            assert_eq!((decoded.period(), decoded.number()), (period, count));
+            assert_eq!(serial.len(), 5 + count.to_string().len());
+            issued.push(serial);
+        }
+        drop(running);
+        world.time.step_clock(24 * HOUR_MS);
+    }
+    assert_unique(issued);
+}
+
+#[test]
+fn an_unpadded_count_is_raised_by_its_value_and_ends_at_18_digits() {
+    let (store, template) = (TestStore::new(), Template::parse("A{seq}", None).unwrap());
+    let settings = invoices(template.text(), "");
+    let raise = |serials: &[&str]| {
+        let admin = settings.clone().admin(store.clone()).unwrap().force(true);
+        admin
+            .raise(serials.iter().map(|it| template.decode(it)))
+            .unwrap();
+        settings.clone().open(store.clone()).unwrap()
+    };
+    assert_eq!(raise(&["A99", "A100", "A9"]).next_id().unwrap(), "A101");
+    let last = raise(&["A999999999999999998"]);
+    assert_eq!(last.next_id().unwrap(), "A999999999999999999");
+    refused(last.next_id(), Exhausted, &["more digits"]);
+
+    let rival = Serial::builder("rival", Template::parse("A7{seq:4}", None).unwrap());
+    refused(rival.open(store), DefinitionMismatch, &["could print"]);
+}
+
+#[test]
+fn a_new_template_with_a_mistyped_date_is_refused_with_the_likely_intent() {
+    let open = |date| invoices(&format!("{{date:{date}}}-{{seq:4}}"), "UTC").open(TestStore::new());
+    for (date, intent) in [
+        ("%Y%M%d", "%m for the month"),
+        ("%Y%M%d%H%M%S", "%m for the month"),
+        ("%Y%M%d%H%m%S", "%m for the month"),
+        ("%F%H%m%S", "%M for the minute"),
+        ("%F%H%S", "%H%M%S"),
+        ("%Y-W%V", "%G or %g"),
+        ("%y%V%u", "%G or %g"),
+        ("%G%m%d", "%Y or %y"),
+        ("%g%j", "%Y or %y"),
+        ("%Y%d", "add %m"),
+    ] {
+        refused(open(date), InvalidInput, &[date, intent]);
+    }
+    for date in [
+        "%FT%T",
+        "%H%m%d%H%M",
+        "%G-W%V",
+        "%F-W%V",
+        "%V",
+        "%m%d",
+        "%y%j",
+        "%R",
+    ] {
+        open(date).unwrap();
+    }
+}
+
+#[test]
+fn a_mistyped_template_that_the_store_has_held_keeps_working() {
+    const HELD: &str = r#"nivid/2 cbdf8fce {"revision":2,"nonce":"1f01c64ad7601af0","settings":{"kind":"serial","template":"{date:%Y%M%d}-{seq:4}","zone":"UTC"}}"#;
+    let world = world_at("2026-03-01 12:45");
+    let mut records = world.store.snapshot();
+    records.push(("definition/invoices".to_owned(), format!("{HELD}\n")));
+    world.store.restore(&records);
+    let settings = invoices("{date:%Y%M%d}-{seq:4}", "UTC");
+    let running = Running::start(&world, 0, settings);
+    let serial = running.next().unwrap();
+    assert_eq!(serial, "20264501-0001");
+    assert_eq!(running.ids.template().decode(&serial).unwrap().number(), 1);
+}
+
+#[test]
+fn only_after_a_loss_does_a_raise_bring_in_a_mistyped_template() {
+    let (store, text) = (TestStore::new(), "{date:%Y%V}-{seq:4}");
+    let raise = || {
+        let last = Template::parse(text, Some("UTC"))?.decode("202610-0042")?;
+        invoices(text, "UTC")
+            .admin(store.clone())?
+            .force(true)
+            .raise_above(last)
+    };
+    refused(raise(), InvalidInput, &["%G"]);
+    store.restore(&[]);
+    nivid::admin::StoreAdmin::new(store.clone())
+        .skip(0)
+        .unwrap();
+    raise().unwrap();
+    invoices(text, "UTC")
+        .open(store)
+        .unwrap()
+        .next_id()
+        .unwrap();
+}
+
+#[test]
 fn restarts_draw_every_random_number_once_and_then_it_is_exhausted() {
     let store = TestStore::new();
     let open = || invoices("{random:3}", "").open(store.clone()).unwrap();

@@ -15,7 +15,9 @@ fn a_template_that_is_malformed_or_could_be_ambiguous_is_refused() {
         ("{{seq:3}}", "no number"),
         ("{seq:3}{random:3}", "several numbers"),
         ("{seq:3}{check}{check}", "several check digits"),
-        ("{seq}", "1 to 18 digits"),
+        ("{random}", "1 to 18 digits"),
+        ("{seq:}", "1 to 18 digits"),
+        ("{seq}-{seq}", "several numbers"),
         ("{seq:0}", "1 to 18 digits"),
         ("{random:19}", "1 to 18 digits"),
         ("{rand:3}", "unknown piece {rand:3}"),
@@ -96,6 +98,10 @@ fn decoding_refuses_what_the_template_cannot_print() {
         ("{date:%Y%y}/{seq:1}", "202627/1", "not on the calendar"),
         ("{date:%m%m}/{seq:1}", "0102/1", "not on the calendar"),
         ("{seq:3}{check}", "5274", "check digit"),
+        ("[{seq:3}{check}]", "\"[5274]\",", "check digit"),
+        ("A{seq}", "A", "expected a digit"),
+        ("A{seq}", "A07", "leading zero"),
+        ("A{seq}", "A1234567890123456789", "expected the end"),
     ] {
         let error = template(text).decode(serial).unwrap_err();
         assert!(error.message().contains(phrase), "{serial}: {error}");
@@ -107,6 +113,19 @@ fn spaces_and_quotes_are_ignored_unless_they_belong_to_the_template() {
     let serial = template("A-{seq:3}").decode(" \"A-007\",\r\n").unwrap();
     assert_eq!(serial.text(), "A-007");
     assert_eq!(template("={seq:1}'").decode(" =7' ").unwrap().text(), "=7'");
+    for own in [
+        "「@」",
+        "[@]",
+        "\u{200e}@",
+        "@。",
+        "https://shop.example/@?a=1",
+        "a.bc/@",
+    ] {
+        let (template, serial) = (template(&own.replace('@', "{seq}")), own.replace('@', "42"));
+        for text in [serial.clone(), format!(" (\"{serial}\"),")] {
+            assert_eq!(template.decode(&text).unwrap().text(), serial);
+        }
+    }
 }
 
 #[test]

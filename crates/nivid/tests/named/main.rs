@@ -2,6 +2,7 @@
 
 mod generators;
 mod operating;
+mod pasted;
 mod scope;
 mod settings;
 

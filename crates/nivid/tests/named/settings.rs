@@ -126,3 +126,38 @@ fn a_dotted_name_without_quotes_is_shown_with_them() {
         "[generators.\"eu.west.orders\"]",
     );
 }
+
+#[test]
+fn node_takes_ranges_as_text_or_as_a_list() {
+    for node in ["'900-901,903'", "['900-901', 903]", "[900, 901, 903]"] {
+        let store = MemoryStore::new();
+        let text = format!("allow_volatile_store = true\n[generators.a]\nnode = {node}");
+        let fleet = [(); 3].map(|()| Nivid::from_text(&text).unwrap().with_store(store.clone()));
+        let mut nodes = fleet.each_ref().map(|nivid| {
+            let id = nivid.generator("a").unwrap().next_id().unwrap();
+            nivid::Layout::default()
+                .decode(id)
+                .unwrap()
+                .field("node")
+                .unwrap()
+        });
+        nodes.sort_unstable();
+        assert_eq!(nodes, [900, 901, 903], "{node}");
+    }
+}
+
+#[test]
+fn a_preset_in_any_letter_case_is_stored_as_the_same_definition() {
+    let store = MemoryStore::new();
+    for (text, name) in [
+        ("", "sonyflake"),
+        ("[generators.sonyflake]\nlayout = 'SonyFlake'", "sonyflake"),
+        ("[generators.sonyflake]\nlayout = 'SONYFLAKE'", "sonyflake"),
+    ] {
+        let nivid = Nivid::from_text(text).unwrap().with_store(store.clone());
+        let generator = nivid.generator(name).unwrap();
+        let reading = generator.decode(generator.next_id().unwrap()).unwrap();
+        assert_eq!(reading.generator.as_deref(), Some("sonyflake"));
+        assert_eq!(reading.layout, "sonyflake");
+    }
+}

@@ -1,8 +1,9 @@
 //! Compares a generator's settings with those in its store, and stores them at their first use.
 
 use super::conflicts::{check_neighbours, redefine};
-use super::stored::is_snowflake;
+use super::stored::{self, StoredKind, is_snowflake};
 use super::view::StoreView;
+use crate::quote::quoted;
 use crate::reserve::{Definition, RecordStore, Root, Settings, keys, trust};
 use crate::store::Swap;
 use crate::{Error, ErrorKind, Result, setup};
@@ -143,6 +144,11 @@ impl Identity {
             );
             return Err(pause.error(&records.location(), &consequence));
         }
+        // An operator who repairs a loss may be bringing back what the store once held.
+        let may_be_restored = purpose == Purpose::Repair && root.last_loss().is_some();
+        if definition.settings.is_empty() && !may_be_restored {
+            self.check_new_template(&definition)?;
+        }
         if definition.settings.is_empty() || definition.unchecked {
             check_neighbours(records, &self.name, &self.settings).await?;
             definition.unchecked = false;
@@ -162,6 +168,21 @@ impl Identity {
             definition.key = Some(records.new_token()?);
         }
         Ok(definition)
+    }
+
+    /// Refuses a template that looks mistyped, unless the name has had it before.
+    fn check_new_template(&self, stored: &Definition) -> Result<()> {
+        let mut earlier = stored.earlier_serials.iter().chain([&stored.forgotten]);
+        if let Some(StoredKind::Serial(template)) = stored::read(&self.settings)
+            && let Some(mistake) = template.likely_mistake()
+            && !earlier.any(|it| it.get("template") == self.settings.get("template"))
+        {
+            let (text, name) = (quoted(template.text()), &self.name);
+            return Err(Error::invalid(format!(
+                "the template {text} of {name} {mistake}"
+            )));
+        }
+        Ok(())
     }
 
     /// Refuses a name without a definition, if that may have been lost.

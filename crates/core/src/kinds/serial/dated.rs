@@ -16,7 +16,7 @@ pub(crate) struct DatedTemplate {
     period: String,
     prefix: String,
     suffix: String,
-    digits: usize,
+    width: Option<usize>,
     check: Option<Check>,
 }
 
@@ -73,7 +73,7 @@ impl Template {
             period: shown.period(),
             prefix,
             suffix,
-            digits: self.digits() as usize,
+            width: self.width().map(|width| width as usize),
             check,
         })
     }
@@ -92,10 +92,11 @@ impl DatedTemplate {
 
         let mut buffer = itoa::Buffer::new();
         let number = buffer.format(number);
-        let padding = self.digits.checked_sub(number.len());
+        let width = self.width.unwrap_or(number.len());
+        let padding = width.checked_sub(number.len());
         let zeros = &ZEROS[..padding.expect("a period ends before its numbers outgrow the digits")];
 
-        out.reserve(self.prefix.len() + self.digits + self.suffix.len() + 1);
+        out.reserve(self.prefix.len() + width + self.suffix.len() + 1);
         let start = out.len();
         out.push_str(&self.prefix);
         out.push_str(zeros);
@@ -103,7 +104,7 @@ impl DatedTemplate {
         let end = out.len();
         out.push_str(&self.suffix);
         if let Some(check) = &self.check {
-            let state = damm::advance(check.after_prefix, &out.as_bytes()[end - self.digits..end]);
+            let state = damm::advance(check.after_prefix, &out.as_bytes()[end - width..end]);
             let digit = char::from(b'0' + check.through_suffix[usize::from(state)]);
             let side = if check.is_in_prefix { start } else { end };
             out.insert(side + check.offset, digit);
@@ -132,6 +133,7 @@ mod tests {
     fn the_period_is_the_printed_date_down_to_the_day() {
         for (template, serial, period) in [
             ("{seq:3}", "007", "all"),
+            ("{date:%y}{seq}", "267", "26"),
             ("{{{seq:1}}}", "{7}", "all"),
             ("A{date:%Y%m%d}-{seq:2}", "A20261225-07", "2026-12-25"),
             ("{date:%d.%m.%y}/{seq:1}", "25.12.26/7", "26-12-25"),
@@ -163,6 +165,7 @@ mod tests {
         // The usual worked example: 572 has the check digit 4.
         for (template, number, serial) in [
             ("{seq:3}{check}", 572, "5724"),
+            ("{seq}{check}", 572, "5724"),
             ("A5-{seq:1}-2{check}", 7, "A5-7-24"),
             ("é{check}-5{seq:1}2", 7, "é4-572"),
             ("{seq:2}é{check}2", 57, "57é42"),
@@ -186,9 +189,10 @@ mod tests {
             before in "(%[YyGgqmVjduHMSFT]|[-a7é]){0,4}%[Yymd]",
             after in "([-b3]|\\{date:%[YGVdS]\\}){0,3}",
             unix_seconds in 947_000_000..4_100_000_000i64,
-            number in 0..1_000_000u64,
+            piece in "random:6|seq",
+            number in prop_oneof![0..200u64, 0..1_000_000u64],
         ) {
-            let text = format!("{{date:{before}}}{{random:6}}{{check}}{after}");
+            let text = format!("{{date:{before}}}{{{piece}}}{{check}}{after}");
             let (serial, period) = printed(&text, "America/Santiago", unix_seconds, number);
             let template = Template::parse(&text, Some("America/Santiago")).unwrap();
             let decoded = template.decode(&serial).unwrap();

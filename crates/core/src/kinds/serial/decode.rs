@@ -2,8 +2,8 @@
 
 use super::damm;
 use super::date::Shown;
-use super::template::{Piece, Template};
-use crate::layout::unwrapped;
+use super::template::{MAX_DIGITS, Piece, Template};
+use crate::layout::layers;
 use crate::quote::quoted;
 use crate::{Error, Result};
 
@@ -46,12 +46,23 @@ impl DecodedSerial {
 }
 
 impl Template {
-    /// Reads a serial, and verifies its literal text, its date and its check digit. Spaces and
-    /// quotes around it are ignored. It needs no store, and cannot tell if the serial was issued.
+    /// Reads a serial, and verifies its literal text, its date and its check digit. Spaces, quotes,
+    /// brackets and a link around it are ignored, unless they are the template's own. It needs no
+    /// store, and cannot tell if the serial was issued.
     pub fn decode(&self, text: &str) -> Result<DecodedSerial> {
-        // The template may itself start or end with what is otherwise stripped.
-        let decoded = self.decode_exact(unwrapped(text));
-        decoded.or_else(|error| self.decode_exact(text.trim()).or(Err(error)))
+        if let Some(serial) = layers(text).find_map(|layer| self.decode_exact(layer).ok()) {
+            return Ok(serial);
+        }
+        // The layer that starts as the template does has the error that helps.
+        let starts_alike = |layer: &&str| matches!(self.pieces[0], Piece::Literal(letter) if layer.starts_with(letter));
+        let layer = layers(text).filter(starts_alike).last();
+        self.decode_exact(layer.or(layers(text).last()).unwrap_or(text))
+    }
+
+    /// The digits of an unpadded count in `text`: all that the other pieces leave.
+    fn unpadded_width(&self, text: &str) -> usize {
+        let others: usize = self.pieces.iter().filter_map(|piece| piece.bytes()).sum();
+        (text.len().saturating_sub(others)).clamp(1, MAX_DIGITS as usize)
     }
 
     fn decode_exact(&self, text: &str) -> Result<DecodedSerial> {
@@ -70,23 +81,21 @@ impl Template {
         let (mut number, mut check, mut state) = (0, None, 0);
         let mut rest = text;
         for &piece in &self.pieces {
-            let width = match piece {
-                Piece::Literal(letter) if rest.starts_with(letter) => letter.len_utf8(),
-                Piece::Literal(letter) => return Err(misfit(rest, &format!("{letter:?}"))),
-                Piece::Date(unit) => unit.width(),
-                Piece::Number { digits, .. } => digits as usize,
-                Piece::Check => 1,
-            };
+            let width = piece.bytes().unwrap_or_else(|| self.unpadded_width(text));
             let digits = rest.bytes().take(width).take_while(u8::is_ascii_digit);
             let (count, value) = digits.fold((0, 0), |(count, value), digit| {
                 (count + 1, value * 10 + u64::from(digit - b'0'))
             });
             match piece {
-                Piece::Literal(_) => {}
+                Piece::Literal(letter) if rest.starts_with(letter) => {}
+                Piece::Literal(letter) => return Err(misfit(rest, &format!("{letter:?}"))),
                 _ if count < width => return Err(misfit(&rest[count..], "a digit")),
                 Piece::Date(unit) => {
                     is_consistent &= shown.set(unit, value as i16);
                     date_parts.push(&rest[..width]);
+                }
+                Piece::Number { width: None, .. } if width > 1 && rest.starts_with('0') => {
+                    return Err(misfit(rest, "a count without a leading zero"));
                 }
                 Piece::Number { .. } => number = value,
                 Piece::Check => check = Some(value),

@@ -8,6 +8,7 @@ mod dated;
 mod decode;
 mod ff1;
 mod generator;
+mod intent;
 mod issuer;
 mod key;
 mod overlap;

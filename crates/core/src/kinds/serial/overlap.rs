@@ -12,8 +12,11 @@ impl Template {
             (Some(literal), None) | (None, Some(literal)) => char::is_ascii_digit(&literal),
             (None, None) => true,
         };
-        self.characters().count() == other.characters().count()
-            && self.characters().zip(other.characters()).all(can_agree)
+        self.shapes().any(|own| {
+            other.shapes().any(|theirs| {
+                own.len() == theirs.len() && own.iter().copied().zip(theirs).all(can_agree)
+            })
+        })
     }
 
     /// Whether the two differ only in their zone, or in how they are written.
@@ -21,12 +24,18 @@ impl Template {
         self.pieces == other.pieces
     }
 
+    /// Its [`characters`](Self::characters), for each width that its number can have.
+    fn shapes(&self) -> impl Iterator<Item = Vec<Option<char>>> {
+        let widths = self.width().unwrap_or(1)..=self.digits();
+        widths.map(|digits| self.characters(digits).collect())
+    }
+
     /// Each literal character, and `None` for each digit that varies.
-    fn characters(&self) -> impl Iterator<Item = Option<char>> {
-        self.pieces.iter().flat_map(|piece| match *piece {
+    fn characters(&self, digits: u32) -> impl Iterator<Item = Option<char>> {
+        self.pieces.iter().flat_map(move |piece| match *piece {
             Piece::Literal(letter) => repeat_n(Some(letter), 1),
             Piece::Date(unit) => repeat_n(None, unit.width()),
-            Piece::Number { digits, .. } => repeat_n(None, digits as usize),
+            Piece::Number { .. } => repeat_n(None, digits as usize),
             Piece::Check => repeat_n(None, 1),
         })
     }
@@ -46,6 +55,13 @@ mod tests {
             ("A1{seq:3}", "A2{seq:3}", false),
             ("A{seq:4}", "B{seq:4}", false),
             ("A{seq:4}", "A{seq:5}", false),
+            ("A{seq}", "A{seq:5}", true),
+            ("A{seq}", "A1{seq}", true),
+            ("A{seq}", "A{date:%Y%m%d}{seq}", true),
+            ("{seq}-1", "7-{seq}", true),
+            ("A{seq}", "AB{seq}", false),
+            ("A{seq}", "A{date:%Y}-{seq}", false),
+            ("A{seq}", "A{date:%Y}{seq:15}", false),
             ("{seq:2}-{date:%d}", "{seq:5}", false),
         ] {
             assert_eq!(

@@ -15,13 +15,14 @@ pub(super) const MAX_DIGITS: u32 = 18;
 /// | Piece | Prints |
 /// |---|---|
 /// | `{seq:N}` | the period's count from 1, in N digits |
+/// | `{seq}` | the same without padding, in up to 18 digits |
 /// | `{random:N}` | a keyed permutation of that count, in N digits |
 /// | `{date:…}` | the date and time in the zone: `%Y %y %m %d %j %q %G %g %V %u %H %M %S %F %T %R` |
 /// | `{check}` | the Damm check digit of all other digits |
 /// | `{{`, `}}` | a brace |
 ///
-/// There is exactly one `{seq:N}` or `{random:N}`, with N from 1 to 18. Each date, as printed and
-/// down to the day, is a period with a count of its own.
+/// There is exactly one `{seq}`, `{seq:N}` or `{random:N}`, with N from 1 to 18. Each date, as
+/// printed and down to the day, is a period with a count of its own.
 ///
 /// ```
 /// let template = nivid::Template::parse("INV-{date:%Y%m%d}-{seq:4}", Some("Asia/Shanghai"))?;
@@ -33,19 +34,36 @@ pub(super) const MAX_DIGITS: u32 = 18;
 pub struct Template {
     text: String,
     pub(super) pieces: Vec<Piece>,
-    digits: u32,
+    width: Option<u32>,
     is_random: bool,
     zone_name: Option<String>,
     pub(super) time_zone: TimeZone,
 }
 
-/// Every piece has a fixed width, so different values never print as the same text.
+/// Only the one number may vary in width, and the length of the text then gives that width. So
+/// different values never print as the same text, even where digits stand side by side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Piece {
     Literal(char),
     Date(Unit),
-    Number { digits: u32, is_random: bool },
+    /// `width` is `None` for a count without padding.
+    Number {
+        width: Option<u32>,
+        is_random: bool,
+    },
     Check,
+}
+
+impl Piece {
+    /// How long its text is, unless that varies.
+    pub(super) fn bytes(self) -> Option<usize> {
+        match self {
+            Self::Literal(letter) => Some(letter.len_utf8()),
+            Self::Date(unit) => Some(unit.width()),
+            Self::Number { width, .. } => width.map(|width| width as usize),
+            Self::Check => Some(1),
+        }
+    }
 }
 
 impl Template {
@@ -56,10 +74,10 @@ impl Template {
         let pieces = read_pieces(text).map_err(|why| refuse(&why))?;
 
         let mut numbers = pieces.iter().filter_map(|piece| match *piece {
-            Piece::Number { digits, is_random } => Some((digits, is_random)),
+            Piece::Number { width, is_random } => Some((width, is_random)),
             _ => None,
         });
-        let (digits, is_random) = numbers
+        let (width, is_random) = numbers
             .next()
             .ok_or_else(|| refuse("has no number; add {seq:N} or {random:N}, for N digits"))?;
         if numbers.next().is_some() {
@@ -84,7 +102,7 @@ impl Template {
         Ok(Self {
             text: text.to_owned(),
             pieces,
-            digits,
+            width,
             is_random,
             zone_name,
             time_zone,
@@ -101,9 +119,14 @@ impl Template {
         self.zone_name.as_deref()
     }
 
-    /// The N of `{seq:N}` or `{random:N}`.
+    /// The most digits that the number has: the N of `{seq:N}` or `{random:N}`, or 18 for `{seq}`.
     pub fn digits(&self) -> u32 {
-        self.digits
+        self.width.unwrap_or(MAX_DIGITS)
+    }
+
+    /// The N that the number is padded to, or `None` for `{seq}`.
+    pub fn width(&self) -> Option<u32> {
+        self.width
     }
 
     /// Whether the number is a `{random:N}`, and not a `{seq:N}`.
@@ -193,13 +216,20 @@ fn read_pieces(text: &str) -> Result<Vec<Piece>, String> {
 fn read_placeholder(inside: &str, pieces: &mut Vec<Piece>) -> Result<(), String> {
     match inside.split_once(':').unwrap_or((inside, "")) {
         _ if inside == "check" => pieces.push(Piece::Check),
+        _ if inside == "seq" => pieces.push(Piece::Number {
+            width: None,
+            is_random: false,
+        }),
         (name @ ("seq" | "random"), width) => {
             let digits = width.parse().ok().filter(|n| (1..=MAX_DIGITS).contains(n));
             let digits = digits.ok_or_else(|| {
                 format!("needs 1 to {MAX_DIGITS} digits for its number, as in {{{name}:6}}")
             })?;
             let is_random = name == "random";
-            pieces.push(Piece::Number { digits, is_random });
+            pieces.push(Piece::Number {
+                width: Some(digits),
+                is_random,
+            });
         }
         ("date", format) => {
             let before = pieces.len();

@@ -22,11 +22,9 @@ fn without_prefix<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
 
 /// The digits and hyphens of a UUID, out of any wrapping.
 pub(super) fn unwrapped_uuid(text: &str) -> &str {
-    let braced = || text.strip_prefix('{')?.strip_suffix('}');
     let inner = without_prefix(text, "urn:uuid:")
         .or_else(|| without_prefix(text, "0x"))
-        .or_else(|| argument_of("UUID", text))
-        .or_else(braced);
+        .or_else(|| argument_of("UUID", text));
     inner.unwrap_or(text)
 }
 
