@@ -1,24 +1,38 @@
 //! The rows of stdin or a file, for commands that stop at the first bad one.
 
-use std::io::{self, IsTerminal, Write};
+mod answers;
+
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use nivid::{Error, Result};
-use nivid_rows::{Options, Reader, Wanted};
+use nivid_rows::{Options, Reader, Row, Summary, Wanted};
 
-use crate::failure::{Failure, Outcome};
+pub(crate) use self::answers::AppendFlag;
+use crate::failure::Outcome;
+use crate::global::Global;
 use crate::log;
 use crate::output::Output;
 
 #[derive(clap::Args)]
 pub(crate) struct ColumnFlags {
-    /// The column to read in a table: its header, or its number from 1 [default: found]
+    /// The column to read in a table: its header, or its number from 1 [default: the one called id,
+    /// or the only one that could be meant]
     #[arg(long, value_name = "C")]
     column: Option<String>,
 
-    /// The sheet to read in a workbook [default: found]
+    /// The sheet to read in a workbook [default: the only one that could be meant]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+
+    /// The list to read in JSON, such as data.orders [default: the only one that could be meant]
+    #[arg(long, value_name = "NAME")]
+    list: Option<String>,
+
+    /// The input's encoding, such as gbk or windows-1252 [default: UTF-8, or what a byte-order
+    /// mark says]
+    #[arg(long, value_name = "NAME")]
+    charset: Option<String>,
 }
 
 impl ColumnFlags {
@@ -26,62 +40,93 @@ impl ColumnFlags {
         let mut options = Options::default();
         options.column.clone_from(&self.column);
         options.sheet.clone_from(&self.sheet);
+        options.list.clone_from(&self.list);
+        options.charset.clone_from(&self.charset);
         options
     }
 
-    /// Reads the file at `path`, where `-` is stdin. With none, each row of stdin is due an answer
-    /// as soon as it has come.
-    pub(crate) fn open(&self, path: Option<&Path>, wanted: Wanted) -> Result<Rows> {
-        let mut options = self.options();
-        (options.wanted, options.streaming) = (wanted, path.is_none());
-        let reader = Reader::open(path, &options)?;
-        let source = reader.name().to_owned();
-        Ok(Rows { reader, source })
+    /// Reads the IDs on stdin.
+    pub(crate) fn ids_on_stdin(&self) -> Result<Rows> {
+        prompt_on_a_terminal();
+        Rows::open(None, self.options())
     }
+
+    /// Answers each of `arguments`, or if there are none, each row of stdin.
+    pub(crate) fn for_each_id(
+        &self,
+        arguments: &[String],
+        global: &Global,
+        out: &mut Output,
+        mut answer: impl FnMut(&str, &mut Output) -> Outcome,
+    ) -> Outcome {
+        if !means_stdin(arguments) {
+            return arguments.iter().try_for_each(|text| answer(text, out));
+        }
+        (self.ids_on_stdin()?).answer_each(global, out, |text, _, out| answer(text, out))
+    }
+
+    /// Reads the times on stdin. With `keys`, each has a key, perhaps in a named column.
+    pub(crate) fn times_on_stdin(&self, keys: Option<Option<&str>>) -> Result<Rows> {
+        let mut options = self.options();
+        options.wanted = keys.map_or(Wanted::Times, |_| Wanted::KeyedTimes);
+        options.key_column = keys.flatten().map(str::to_owned);
+        Rows::open(None, options)
+    }
+}
+
+pub(crate) fn means_stdin(arguments: &[String]) -> bool {
+    arguments.is_empty() || arguments == ["-"]
 }
 
 pub(crate) struct Rows {
     reader: Reader,
-    source: String,
-}
-
-pub(crate) struct Row<'a> {
-    pub(crate) text: &'a str,
-    pub(crate) key: Option<&'a str>,
-    /// Counted from 1, blank lines and headers included.
-    pub(crate) line: u64,
-    source: &'a str,
-}
-
-impl Row<'_> {
-    /// Puts this row's place before the message of `error`.
-    pub(crate) fn blame(&self, error: Error) -> Error {
-        error.context(format_args!("{}, line {}", self.source, self.line))
-    }
+    name: String,
 }
 
 impl Rows {
-    /// Whether the next row may have to be waited for: the moment to flush the answers so far.
-    pub(crate) fn may_block(&self) -> bool {
-        self.reader.may_block()
+    /// Reads the file at `path`, where `-` is stdin. With none, each row of stdin is due an answer
+    /// as soon as it has come.
+    pub(crate) fn open(path: Option<&Path>, mut options: Options) -> Result<Self> {
+        options.streaming = path.is_none();
+        let reader = Reader::open(path, &options)?;
+        let name = reader.name().to_owned();
+        Ok(Self { reader, name })
     }
 
-    /// The next row, or `None` at the end.
-    pub(crate) fn next_row(&mut self) -> Result<Option<Row<'_>>> {
-        let Some(read) = self.reader.next_row()? else {
-            return Ok(None);
-        };
-        let row = Row {
-            text: read.cell.unwrap_or_default(),
-            key: read.key,
-            line: read.line,
-            source: &self.source,
-        };
-        match read.cell {
-            Ok(_) => Ok(Some(row)),
-            Err(why) => Err(row.blame(Error::invalid(why.to_string()))),
-        }
+    pub(crate) fn summary(&self) -> Summary {
+        self.reader.summary()
     }
+
+    /// Gives `read` the next row's value, and says whether there was one.
+    pub(crate) fn read_row(&mut self, read: impl FnOnce(&str) -> Result<()>) -> Result<bool> {
+        let Some(row) = self.reader.next_row()? else {
+            return Ok(false);
+        };
+        value(&row)
+            .and_then(read)
+            .map_err(|error| blame(&self.name, &row, error))?;
+        Ok(true)
+    }
+
+    /// Shows `read` the value and key of each row that has arrived, and leaves them to be read.
+    pub(crate) fn preview(
+        &self,
+        mut read: impl FnMut(&str, Option<&str>) -> Result<()>,
+    ) -> Result<()> {
+        self.reader.preview(|row| {
+            let outcome = value(&row).and_then(|text| read(text, row.key));
+            outcome.map_err(|error| blame(&self.name, &row, error))
+        })
+    }
+}
+
+fn value<'a>(row: &Row<'a>) -> Result<&'a str> {
+    row.cell.map_err(|why| Error::invalid(why.to_string()))
+}
+
+/// Puts the row's place before the message of `error`.
+fn blame(file: &str, row: &Row<'_>, error: Error) -> Error {
+    error.context(format_args!("{file}, line {}", row.line))
 }
 
 /// Says why the command waits, to someone who has piped nothing in.
@@ -89,28 +134,4 @@ pub(crate) fn prompt_on_a_terminal() {
     if io::stdin().is_terminal() {
         log::line("note", "reading IDs, one a line; end with Ctrl-D");
     }
-}
-
-/// Answers each of `arguments`, or with none, or only `-`, each row of stdin.
-pub(crate) fn for_each_id(
-    arguments: &[String],
-    column: &ColumnFlags,
-    out: &mut Output,
-    mut answer: impl FnMut(&str, &mut Output) -> Outcome,
-) -> Outcome {
-    if !arguments.is_empty() && arguments != ["-"] {
-        return arguments.iter().try_for_each(|text| answer(text, out));
-    }
-    prompt_on_a_terminal();
-    let mut rows = column.open(None, Wanted::Ids)?;
-    while let Some(row) = rows.next_row()? {
-        answer(row.text, out).map_err(|failure| match failure {
-            Failure::Error(error) => row.blame(error).into(),
-            other => other,
-        })?;
-        if rows.may_block() {
-            out.flush()?;
-        }
-    }
-    Ok(())
 }

@@ -2,12 +2,16 @@
 
 use super::row::{Unreadable, Wanted};
 
+/// A float keeps this many digits of any integer.
+const EXACT_DIGITS: usize = 15;
+/// By a spreadsheet, in a cell with no format.
+const FIRST_SHOWN_AS_SCIENTIFIC: f64 = 1e11;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shape {
     Integer,
-    Scientific,
-    /// One word with a digit: a UUID, a serial, hex.
-    Token,
+    /// Letters and digits: a UUID, a serial, hex.
+    Code,
     Decimal,
     Time,
     Text,
@@ -16,17 +20,19 @@ pub(super) enum Shape {
 impl Shape {
     pub(super) fn of(cell: &str) -> Self {
         let unsigned = cell.strip_prefix('-').unwrap_or(cell);
-        let point = unsigned.split_once(['.', ',']);
         if is_digits(unsigned) {
             Self::Integer
         } else if is_scientific(cell) {
-            Self::Scientific
-        } else if point.is_some_and(|(whole, part)| is_digits(whole) && is_digits(part)) {
-            Self::Decimal
-        } else if is_time(cell) {
+            match cell.replace(',', ".").parse::<f64>() {
+                Ok(number) if number.abs() >= FIRST_SHOWN_AS_SCIENTIFIC => Self::Integer,
+                _ => Self::Decimal,
+            }
+        } else if is_time(cell) || is_time_of_day(cell) {
             Self::Time
-        } else if digits(cell) > 0 && !is_prose(cell) && !cell.contains(['@', ' ']) {
-            Self::Token
+        } else if is_decimal(unsigned.trim_matches(['$', '€', '£', '¥', '￥', '%', ' '])) {
+            Self::Decimal
+        } else if digits(cell) > 0 && !cell.contains('@') && !is_prose(cell) && !is_foreign(cell) {
+            Self::Code
         } else {
             Self::Text
         }
@@ -34,9 +40,9 @@ impl Shape {
 
     pub(super) fn suits(self, wanted: Wanted) -> bool {
         match self {
-            Self::Integer | Self::Scientific => true,
-            Self::Token => wanted == Wanted::Ids,
-            Self::Time => wanted == Wanted::Times,
+            Self::Integer => true,
+            Self::Code => wanted == Wanted::Ids,
+            Self::Time => wanted != Wanted::Ids,
             Self::Decimal | Self::Text => false,
         }
     }
@@ -70,38 +76,94 @@ pub(super) fn is_scientific(cell: &str) -> bool {
     }
 }
 
-fn is_time(cell: &str) -> bool {
-    let mut groups = cell.split(['-', '/', '.', ' ', 'T', '年', '月', '日']);
-    let mut width = || {
-        groups
+/// `12.50`, `12,50` or `1,200.50`, but not `1,200,500`, which may be an ID.
+fn is_decimal(cell: &str) -> bool {
+    [('.', ','), (',', '.')].into_iter().any(|(point, group)| {
+        let halves = cell.split_once(point);
+        halves.is_some_and(|(whole, part)| whole.split(group).all(is_digits) && is_digits(part))
+    })
+}
+
+pub(super) fn is_time(cell: &str) -> bool {
+    let months =
+        "january february march april may june july august september october november december";
+    let is_month = |word: &str| {
+        let begins = |month: &str| {
+            month
+                .get(..word.len())
+                .is_some_and(|it| it.eq_ignore_ascii_case(word))
+        };
+        word.len() >= 3 && months.split(' ').any(begins)
+    };
+    let days = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+    let groups = cell.split(['-', '/', '.', ' ', ',', '年', '月', '日']);
+    let mut groups =
+        groups.filter(|it| !it.is_empty() && !days.iter().any(|day| it.starts_with(day)));
+    let width = |group: Option<&str>| match group? {
+        group if is_month(group) => Some(0),
+        group if group.contains(':') && !group.contains('T') => Some(4),
+        group => group
+            .split('T')
             .next()
-            .filter(|&group| is_digits(group))
-            .map(str::len)
+            .filter(|day| is_digits(day))
+            .map(str::len),
     };
     let is_date = matches!(
-        [width(), width(), width()],
-        [Some(4), Some(1..=2), Some(1..=2)] | [Some(1..=2), Some(1..=2), Some(4)]
+        [groups.next(), groups.next(), groups.next()].map(width),
+        [Some(4), Some(0..=2), Some(1..=2)] | [Some(0..=2), Some(0..=2), Some(2 | 4)]
     );
     // A serial may begin with a date.
     is_date && (cell.contains(':') || digits(cell) <= 8)
 }
 
-/// Words, as in a title. A serial may begin with Chinese, but ends in its number.
-fn is_prose(cell: &str) -> bool {
-    let foreign = cell.chars().any(|c| c.is_alphabetic() && !c.is_ascii());
-    cell.contains(char::is_alphabetic) && cell.contains(char::is_whitespace)
-        || foreign && !cell.ends_with(|c: char| c.is_ascii_digit())
+fn is_time_of_day(cell: &str) -> bool {
+    let clock = cell.split(['.', ' ']).next().unwrap_or(cell);
+    matches!(clock.len(), 4..=8)
+        && clock.contains(':')
+        && clock.split(':').all(|it| is_digits(it) && it.len() <= 2)
+}
+
+/// Shorter numbers may be amounts, phone numbers or times.
+pub(super) fn is_long_id(cell: &str) -> bool {
+    cell.len() >= 15 && Shape::of(cell).suits(Wanted::Ids)
+}
+
+/// Words, or a whole line of some other format. A serial may have a few spaces, as in `INV 26 001`.
+pub(super) fn is_prose(cell: &str) -> bool {
+    let is_word = |word: &&str| word.contains(char::is_lowercase) && digits(word) == 0;
+    let words = cell.split(' ').filter(|word| !word.is_empty());
+    cell.contains(['\t', '|', ';', '"', '<', '>'])
+        || cell.contains('\n') && digits(cell) > 0
+        || cell.contains(',')
+            && !is_scientific(cell)
+            && !cell
+                .split([',', '.'])
+                .all(|it| is_digits(it) && it.len() <= 3)
+        || cell.contains(' ')
+            && (digits(cell) == 0
+                || cell.contains([':', '=', '(', '['])
+                || words.clone().count() > 6
+                || words.clone().filter(is_word).count() > 1
+                || words.clone().any(is_long_id))
+}
+
+/// Words in a script that has no spaces. A serial may begin with some, but ends in its number.
+fn is_foreign(cell: &str) -> bool {
+    cell.contains(|c: char| c.is_alphabetic() && !c.is_ascii() || c == '\u{fffd}')
+        && !cell.ends_with(|c: char| c.is_ascii_digit())
 }
 
 /// Whether `cell` is a title or header, above values such as `value`.
 pub(super) fn is_label(cell: &str, value: &str) -> bool {
     match (Shape::of(cell), Shape::of(value)) {
-        (Shape::Text, Shape::Token) => {
-            is_prose(cell) || cell.len() != value.len() && digits(cell) == 0
+        (Shape::Text, _) if is_prose(cell) || is_foreign(cell) => true,
+        (Shape::Text, Shape::Code) => {
+            !is_null(cell) && cell.len() != value.len() && digits(cell) == 0
         }
-        (Shape::Text, _) => !is_null(cell) && (is_prose(cell) || digits(cell) == 0),
-        (Shape::Token, Shape::Token) => digits(cell) <= 2 && cell.len() * 2 < value.len(),
-        (Shape::Token, _) => digits(cell) <= 2 && cell.starts_with(char::is_alphabetic),
+        (Shape::Text, _) => !is_null(cell) && digits(cell) == 0,
+        (Shape::Code, _) if cell.contains(' ') && !value.contains(' ') => true,
+        (Shape::Code, Shape::Code) => digits(cell) <= 2 && cell.len() * 2 < value.len(),
+        (Shape::Code, _) => digits(cell) <= 2 && cell.starts_with(char::is_alphabetic),
         _ => false,
     }
 }
@@ -145,45 +207,74 @@ fn unwrap(cell: &str) -> &str {
 
 pub(super) fn is_null(cell: &str) -> bool {
     let nulls = [
-        "null", "\\N", "(null)", "<null>", "[null]", "nan", "none", "#N/A", "N/A",
+        "null", "\\N", "(null)", "<null>", "[null]", "nan", "nat", "<NA>", "none", "#N/A", "N/A",
     ];
     nulls.iter().any(|null| cell.eq_ignore_ascii_case(null))
 }
 
-/// A clean cell, if it holds a value.
-pub(super) fn readable(cell: &str) -> Result<&str, Unreadable> {
-    if cell.is_empty() {
-        Err(Unreadable::Empty)
+/// Why a clean cell holds no value.
+pub(super) fn flaw(cell: &str, wanted: Wanted) -> Option<Unreadable> {
+    if is_digits(cell) {
+        None
+    } else if cell.is_empty() {
+        Some(Unreadable::Empty)
     } else if is_null(cell) {
-        Err(Unreadable::Null)
+        Some(Unreadable::Null)
     } else if cell.contains(['\u{fffd}', '\0']) {
-        Err(Unreadable::BadBytes)
+        Some(Unreadable::BadBytes)
     } else {
-        Ok(cell)
+        (wanted == Wanted::Ids && is_prose(cell)).then_some(Unreadable::Prose)
     }
+}
+
+/// Why a cell is no key. Any text has a hash, so a damaged key would go to a wrong shard unseen.
+pub(super) fn key_problem(cell: &str) -> Option<String> {
+    let (written, key) = (unwrap(cell), clean(cell));
+    if let Some(flaw) = flaw(key, Wanted::KeyedTimes) {
+        let remedy = if flaw == Unreadable::BadBytes {
+            ""
+        } else {
+            "; give it one, or leave it out"
+        };
+        return Some(format!("the row has no key: {flaw}{remedy}"));
+    }
+    let unsigned = key.strip_prefix('-').unwrap_or(key);
+    // Longer text such as `12e456` is hex.
+    let is_float =
+        unsigned.parse::<f64>().is_ok() && (key.len() <= 4 || unsigned.contains(['.', '+', '-']));
+    let what = if is_digits(unsigned) {
+        (written != key && key.len() > EXACT_DIGITS)
+            .then_some("went through a float, and may have lost digits")?
+    } else if is_scientific(key) {
+        "is in scientific notation, and may have lost digits"
+    } else {
+        (is_float || Shape::of(key) == Shape::Decimal)
+            .then_some("is a float or a formatted number")?
+    };
+    Some(format!(
+        "the key {written:.40} {what}; export the keys as integers or text"
+    ))
 }
 
 /// The label of a row of sums.
 pub(super) fn is_total(cell: &str) -> bool {
     let word = cell.split([':', '：']).next().unwrap_or(cell).trim_end();
-    let totals = [
-        "total",
-        "totals",
-        "grand total",
-        "sum",
-        "合计",
-        "合計",
-        "总计",
-        "總計",
-    ];
-    totals.iter().any(|total| word.eq_ignore_ascii_case(total))
+    let totals = "total,totals,grand total,sum,合计,合計,总计,總計";
+    !is_digits(word)
+        && totals
+            .split(',')
+            .any(|total| word.eq_ignore_ascii_case(total))
 }
 
-/// A blank line, a comment, a table's rule, or what else a database's client prints.
+pub(super) fn is_rule(line: &str) -> bool {
+    line.contains(['-', '─']) && is_decoration(line) && !line.contains(char::is_alphabetic)
+}
+
+/// A blank line, a table's rule, or what else a database's client prints.
 pub(super) fn is_decoration(line: &str) -> bool {
     let line = trim(line);
     let draws = |c| matches!(c, '-' | '=' | '+' | '|' | ':' | ' ' | '\t' | '─'..='╿');
-    if line.len() != 1 && line.chars().all(draws) || line.starts_with("# ") || line == "Bye" {
+    if line.len() != 1 && line.chars().all(draws) || line == "Bye" {
         return true;
     }
     let bracketed = line
@@ -191,11 +282,12 @@ pub(super) fn is_decoration(line: &str) -> bool {
         .and_then(|rest| rest.strip_suffix(')'));
     let counted = bracketed.unwrap_or(line).split_once(' ');
     counted.is_some_and(|(count, words)| {
-        let known = ["rows in set", "row in set", "rows selected", "row selected"];
+        let begins = |known: [&str; 2]| known.iter().any(|known| words.starts_with(known));
         is_digits(count)
-            && (bracketed.is_some() && words.starts_with(char::is_alphabetic)
-                || known.iter().any(|known| words.starts_with(known)))
-            || count == "Time:" && words.contains(" ms")
-            || count == "Empty" && words.starts_with("set")
+            && (bracketed.is_some() && words.chars().all(|c| c.is_alphabetic() || c == ' ')
+                || begins(["rows in set", "row in set"])
+                || begins(["rows selected", "row selected"]))
+            || count == "Time:" && words.contains(" ms") && !words.contains([',', '\t', '|'])
+            || count == "Empty" && words.starts_with("set (")
     })
 }

@@ -1,129 +1,200 @@
-//! Which column is meant.
+//! Which column is meant. One that was not named must have no rival, or be called `id`.
+
+use std::collections::HashSet;
 
 use super::cell::{Shape, is_digits, is_null};
-use super::row::{Options, Wanted};
+use super::row::{Options, Summary, Wanted};
 
-/// Shorter numbers may be amounts, phone numbers or times.
-const LONG_ID_BYTES: usize = 15;
-/// By a spreadsheet, in a cell with no format.
-const FIRST_SHOWN_AS_SCIENTIFIC: f64 = 1e11;
 const MAX_LISTED: usize = 12;
 
 /// The first rows of a table, cleaned.
-pub(super) struct Sample<'a> {
+#[derive(Clone, Default)]
+pub(super) struct Sample {
     /// Empty if the table has no header.
-    names: &'a [String],
-    rows: &'a [Vec<String>],
-    pub(super) width: usize,
+    pub(super) names: Vec<String>,
+    pub(super) rows: Vec<Vec<String>>,
 }
 
-impl<'a> Sample<'a> {
-    pub(super) fn new(names: &'a [String], rows: &'a [Vec<String>]) -> Self {
-        let width = match names {
-            [] => usual(rows.iter().map(Vec::len)).unwrap_or(0),
-            _ => names.len(),
-        };
-        Self { names, rows, width }
+impl Sample {
+    pub(super) fn width(&self) -> usize {
+        match self.names.len() {
+            0 => usual(self.rows.iter().map(Vec::len)).unwrap_or(0),
+            width => width,
+        }
     }
 
-    /// The indexes of the column and, for times, of their keys; or the problem.
-    pub(super) fn choose(&self, options: &Options) -> Result<(usize, Option<usize>), String> {
-        let all: Vec<_> = (0..self.width).collect();
-        let found = match (&options.column, options.wanted) {
-            (Some(column), _) => {
-                let named = self.filter(|index| same_name(self.name(index), column));
-                let number = column.parse().ok().filter(|n| (1..=all.len()).contains(n));
-                match number {
-                    Some(number) if named.is_empty() => vec![number - 1],
-                    None if named.is_empty() => {
-                        let all = self.list(&all);
-                        return Err(format!(
-                            "there is no column {column:?}; give --column one of {all}"
-                        ));
-                    }
-                    _ => named,
-                }
-            }
-            _ if all.len() <= 1 => vec![0],
-            (None, Wanted::Ids) => self.id_columns(),
-            (None, Wanted::Times) => self.time_columns(),
+    /// The indexes of the column and of the keys, which it also notes in `summary`; or the problem.
+    pub(super) fn choose(
+        &self,
+        options: &Options,
+        summary: &mut Summary,
+    ) -> Result<(usize, Option<usize>), String> {
+        let what = if options.wanted == Wanted::Ids {
+            "IDs"
+        } else {
+            "times"
         };
-        let what = match options.wanted {
-            Wanted::Ids => "IDs",
-            Wanted::Times => "times",
+        let found = match &options.column {
+            Some(name) => self.named(name, "--column")?,
+            None if self.width() <= 1 => vec![0],
+            None => self.candidates(options),
         };
-        let (problem, listed) = match found[..] {
-            [index] => {
-                let key = self.key_column(index);
-                return Ok((index, key.filter(|_| options.wanted == Wanted::Times)));
+        let column = self.only(&found, what, "--column")?;
+        let key = match &options.key_column {
+            _ if options.wanted != Wanted::KeyedTimes => None,
+            Some(name) => Some(self.named(name, "--key-column")?),
+            None => Some(self.key_candidates(column)),
+        };
+        let key = match key.as_deref() {
+            Some([]) => {
+                return Err(
+                    "the layout has a shard field, and the rows have no key column; \
+                            put a key after each time and a tab or a comma, \
+                            or give --key-column or --key"
+                        .to_owned(),
+                );
             }
-            [] => ("no column seems to", self.list(&all)),
-            _ => ("more than one column may", self.list(&found)),
+            Some(found) => Some(self.only(found, "keys", "--key-column")?),
+            None => None,
+        };
+        let label = |index| match self.name(index) {
+            name if name.is_empty() || name.contains('\u{fffd}') => (index + 1).to_string(),
+            name => name.to_owned(),
+        };
+        let has_others =
+            (0..self.width()).any(|it| it != column && self.values(it).next().is_some());
+        summary.column = (has_others || !self.name(column).is_empty()).then(|| label(column));
+        summary.key_column = key.map(label);
+        Ok((column, key))
+    }
+
+    /// Whether this list or sheet has a column that may be the one meant.
+    pub(super) fn could_serve(&self, options: &Options) -> bool {
+        match &options.column {
+            Some(name) if !is_digits(name) => self.has(name),
+            _ => !self.rows.is_empty() && !self.candidates(options).is_empty(),
+        }
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.names.iter().any(|own| same_name(own, name))
+    }
+
+    fn named(&self, name: &str, flag: &str) -> Result<Vec<usize>, String> {
+        let named = self.filter(|index| same_name(self.name(index), name));
+        match name.parse().ok().filter(|n| (1..=self.width()).contains(n)) {
+            _ if !named.is_empty() => Ok(named),
+            Some(number) => Ok(vec![number - 1]),
+            None => {
+                let all = self.list(&self.filter(|_| true));
+                Err(format!(
+                    "there is no column {name:?}; give {flag} one of {all}"
+                ))
+            }
+        }
+    }
+
+    fn only(&self, found: &[usize], what: &str, flag: &str) -> Result<usize, String> {
+        let (problem, listed) = match found {
+            [index] => return Ok(*index),
+            [] => ("no column seems to", self.list(&self.filter(|_| true))),
+            _ => ("more than one column may", self.list(found)),
         };
         Err(format!(
-            "{problem} hold the {what}: {listed}; choose one with --column, by name or number"
+            "{problem} hold the {what}: {listed}; choose one with {flag}, by name or number"
         ))
     }
 
-    /// Whether some column is what is wanted beyond doubt, by its header or its values.
-    pub(super) fn has_clear_column(&self, options: &Options) -> bool {
-        let is_clear = |index| match (&options.column, options.wanted) {
-            (Some(column), _) if !is_digits(column) => same_name(self.name(index), column),
-            (_, wanted) if is_named(self.name(index), wanted) => true,
-            (_, Wanted::Ids) => self.mostly(index, is_long_id),
-            (_, Wanted::Times) => self.mostly(index, |cell| Shape::of(cell) == Shape::Time),
-        };
-        (0..self.width).any(is_clear)
-    }
-
-    /// The column of the keys that go with the times in column `times`.
-    fn key_column(&self, times: usize) -> Option<usize> {
-        let is_key = |name| same_name(name, "key") || same_name(name, "shard_key");
-        let named = self.names.iter().position(|name| is_key(name));
-        named.or_else(|| (self.width == 2).then(|| 1 - times))
-    }
-
-    fn id_columns(&self) -> Vec<usize> {
-        let is_id = |cell: &str| Shape::of(cell).suits(Wanted::Ids);
-        let untimed = |index| !is_named(self.name(index), Wanted::Times);
-        let long = self.filter(|index| self.mostly(index, is_long_id) && untimed(index));
-        let named = self.filter(|index| is_named(self.name(index), Wanted::Ids));
-        let plain = self.filter(|index| {
-            ["id", "_id"]
-                .iter()
-                .any(|id| same_name(self.name(index), id))
-        });
-        let any_long = |columns: &[usize]| columns.iter().any(|index| long.contains(index));
-        if !plain.is_empty() && (long.is_empty() || any_long(&plain)) {
-            plain
-        } else if any_long(&named) {
-            named
-        } else if named.is_empty() && long.is_empty() {
-            self.filter(|index| self.mostly(index, is_id) && untimed(index))
-        } else {
-            self.filter(|index| named.contains(&index) || long.contains(&index))
+    fn candidates(&self, options: &Options) -> Vec<usize> {
+        if options.wanted == Wanted::Ids {
+            let called_id = self.filter(|index| self.name(index).eq_ignore_ascii_case("id"));
+            return if called_id.is_empty() {
+                self.filter(|index| self.may_hold_ids(index))
+            } else {
+                called_id
+            };
         }
-    }
-
-    fn time_columns(&self) -> Vec<usize> {
-        let mut found = self.filter(|index| {
-            let named = is_named(self.name(index), Wanted::Times);
-            self.mostly(index, |cell| match Shape::of(cell) {
-                Shape::Time => true,
-                Shape::Text => false,
-                shape => {
-                    named
-                        || self.names.is_empty()
-                            && shape == Shape::Integer
-                            && matches!(cell.len(), 10 | 13)
-                }
-            })
-        });
+        let named_key = options
+            .key_column
+            .as_ref()
+            .and_then(|name| self.named(name, "").ok());
+        let is_key =
+            |index| is_key_name(self.name(index)) || named_key.as_deref() == Some(&[index]);
+        let found = self.filter(|index| self.may_hold_times(index) && !is_key(index));
         // With no header, a time that comes first is followed by its key.
-        if self.names.is_empty() && found.first() == Some(&0) {
-            found.truncate(1);
+        let is_pair =
+            options.wanted == Wanted::KeyedTimes && self.names.is_empty() && self.width() == 2;
+        let is_dated = |index| self.often(index, |cell| Shape::of(cell) == Shape::Time);
+        if is_pair && found == [0, 1] && !is_dated(1) {
+            vec![0]
+        } else {
+            found
         }
-        found
+    }
+
+    fn may_hold_ids(&self, index: usize) -> bool {
+        let Some(first) = self.values(index).next() else {
+            return hints_at(self.name(index), Wanted::Ids);
+        };
+        // Unlike words, codes of letters all differ, have one length, and have capitals within.
+        let mut seen = HashSet::new();
+        let is_code = |cell| {
+            let is_new = seen.insert(cell);
+            let cell: &str = cell;
+            is_new
+                && cell.len() == first.len()
+                && !cell.contains(' ')
+                && cell.bytes().skip(1).any(|it| it.is_ascii_uppercase())
+        };
+        let are_codes = first.len() > 3 && self.values(index).all(is_code) && seen.len() > 1;
+        let count =
+            |test: fn(Shape) -> bool| self.values(index).filter(|it| test(Shape::of(it))).count();
+        are_codes
+            || self.often(index, |cell| Shape::of(cell).suits(Wanted::Ids))
+                && count(|it| it.suits(Wanted::Ids)) > count(|it| it == Shape::Time)
+                && !self.often(index, |cell| Shape::of(cell) == Shape::Decimal)
+    }
+
+    fn may_hold_times(&self, index: usize) -> bool {
+        self.often(index, |cell| match Shape::of(cell) {
+            Shape::Time => true,
+            _ if hints_at(self.name(index), Wanted::Times) => {
+                cell.contains(|c: char| c.is_ascii_digit())
+            }
+            Shape::Integer | Shape::Decimal => match cell.find(['.', ',']).unwrap_or(cell.len()) {
+                10 | 13 | 16 => cell.starts_with('1'),
+                8 | 14 => cell.starts_with("20"),
+                _ => false,
+            },
+            Shape::Code | Shape::Text => false,
+        })
+    }
+
+    /// A key can be any text, so every other column is a rival.
+    fn key_candidates(&self, times: usize) -> Vec<usize> {
+        let named = self.filter(|index| index != times && is_key_name(self.name(index)));
+        let counts_rows = || {
+            self.values(0)
+                .zip(0..)
+                .all(|(cell, n)| cell.parse() == Ok(n))
+        };
+        let is_row_number = |index| match self.name(index) {
+            "" => index == 0 && (!self.names.is_empty() || counts_rows()),
+            name => name.starts_with("Unnamed: ") || name == "index" && counts_rows(),
+        };
+        let is_used = |index| {
+            !self.name(index).is_empty()
+                || self
+                    .rows
+                    .iter()
+                    .any(|row| row.get(index).is_some_and(|cell| !cell.is_empty()))
+        };
+        let others = self.filter(|index| index != times && is_used(index) && !is_row_number(index));
+        match others[..] {
+            _ if !named.is_empty() => named,
+            [only] if self.often(only, |cell| Shape::of(cell) == Shape::Time) => Vec::new(),
+            _ => others,
+        }
     }
 
     fn name(&self, index: usize) -> &str {
@@ -131,40 +202,47 @@ impl<'a> Sample<'a> {
     }
 
     fn filter(&self, test: impl Fn(usize) -> bool) -> Vec<usize> {
-        (0..self.width).filter(|&index| test(index)).collect()
+        (0..self.width()).filter(|&index| test(index)).collect()
     }
 
-    fn mostly(&self, index: usize, test: impl Fn(&str) -> bool) -> bool {
-        let cells = self.rows.iter().filter_map(|row| row.get(index));
-        let cells = cells.filter(|cell| !cell.is_empty() && !is_null(cell));
-        let passed = cells.clone().filter(|cell| test(cell)).count();
-        passed > 0 && passed * 2 >= cells.count()
+    fn values(&self, index: usize) -> impl Iterator<Item = &str> {
+        let cells = self.rows.iter().filter_map(move |row| row.get(index));
+        cells
+            .map(String::as_str)
+            .filter(|cell| !cell.is_empty() && !is_null(cell))
+    }
+
+    /// Whether a quarter of the column's values pass.
+    pub(super) fn often(&self, index: usize, test: impl Fn(&str) -> bool) -> bool {
+        let passed = self.values(index).filter(|cell| test(cell)).count();
+        passed > 0 && passed * 4 >= self.values(index).count()
+    }
+
+    /// A value of the first candidate, to tell one list from another.
+    pub(super) fn example(&self, options: &Options) -> &str {
+        let index = self.candidates(options).first().copied().unwrap_or(0);
+        self.values(index).next().unwrap_or_default()
     }
 
     fn list(&self, columns: &[usize]) -> String {
-        let show = |&index: &usize| match self.name(index) {
-            "" => format!("column {}", index + 1),
-            name => format!(
-                "{:?} ({})",
-                name.chars().take(60).collect::<String>(),
-                index + 1
-            ),
+        let short = |text: &str| format!("{:?}", text.chars().take(60).collect::<String>());
+        let show = |&index: &usize| {
+            let value = self.values(index).next();
+            let value = value.map_or("empty".to_owned(), |it| format!("such as {}", short(it)));
+            match self.name(index) {
+                "" => format!("column {} ({value})", index + 1),
+                name => format!("{} ({}, {value})", short(name), index + 1),
+            }
         };
-        let shown: Vec<_> = columns.iter().take(MAX_LISTED).map(show).collect();
+        let mut shown: Vec<_> = columns.iter().take(MAX_LISTED).map(show).collect();
+        shown.extend((columns.len() > MAX_LISTED).then(|| "…".to_owned()));
+        let is_garbled = self.names.iter().any(|name| name.contains('\u{fffd}'));
         shown.join(", ")
-            + if columns.len() > MAX_LISTED {
-                ", …"
+            + if is_garbled {
+                " (the header is not UTF-8, so its names need --charset)"
             } else {
                 ""
             }
-    }
-}
-
-pub(super) fn is_long_id(cell: &str) -> bool {
-    match Shape::of(cell) {
-        Shape::Scientific => (cell.replace(',', ".").parse())
-            .is_ok_and(|number: f64| number.abs() >= FIRST_SHOWN_AS_SCIENTIFIC),
-        shape => shape.suits(Wanted::Ids) && cell.len() >= LONG_ID_BYTES,
     }
 }
 
@@ -189,44 +267,34 @@ pub(super) fn same_name(one: &str, other: &str) -> bool {
     !one.is_empty() && folded(one).eq(folded(other))
 }
 
-/// Whether a header says that its column holds what is wanted.
-pub(super) fn is_named(header: &str, wanted: Wanted) -> bool {
-    let lower = header.to_lowercase();
-    let words = lower.split(|c: char| !c.is_ascii_alphanumeric());
-    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-    let has = |known: &[&str]| words.iter().any(|word| known.contains(word));
-    let ends = |known: &[&str]| known.iter().any(|end| lower.ends_with(end));
-    match wanted {
-        Wanted::Ids => {
-            let stem = header.strip_suffix("Id").or(header.strip_suffix("ID"));
-            has(&[
-                "id",
-                "ids",
-                "uuid",
-                "guid",
-                "ulid",
-                "objectid",
-                "snowflake",
-                "serial",
-            ]) || stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
-                || ends(&[
-                    "orderid",
-                    "userid",
-                    "单号",
-                    "單號",
-                    "编号",
-                    "編號",
-                    "流水号",
-                    "流水號",
-                    "主键",
-                ])
-                || words.len() > 1
-                    && has(&["no", "number"])
-                    && !has(&["phone", "row", "line", "of"])
-        }
-        Wanted::Times => {
-            has(&["at", "ts", "created", "createdat"])
-                || ends(&["time", "date", "timestamp", "时间", "時間", "日期"])
-        }
-    }
+fn is_key_name(name: &str) -> bool {
+    same_name(name, "key") || same_name(name, "shard_key")
+}
+
+/// Whether a header sounds like what is wanted. That makes a column a rival, never the winner.
+pub(super) fn hints_at(header: &str, wanted: Wanted) -> bool {
+    let (words, ends) = match wanted {
+        Wanted::Ids => (
+            "id ids uuid guid ulid serial no num number sn",
+            "Id ID 号 號",
+        ),
+        _ => (
+            "at ts created time date timestamp",
+            "At Time Date time 时间 時間 日期",
+        ),
+    };
+    let is_known = |word: &str| {
+        words
+            .split(' ')
+            .any(|known| known.eq_ignore_ascii_case(word))
+    };
+    let has_end = |end| {
+        header
+            .strip_suffix(end)
+            .is_some_and(|stem| !stem.ends_with(char::is_uppercase))
+    };
+    header
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .any(is_known)
+        || ends.split(' ').any(has_end)
 }

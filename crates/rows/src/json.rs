@@ -1,287 +1,290 @@
-//! The rows of JSON and JSON Lines. Numbers stay text: no digit passes through a float.
+//! The rows of JSON: its outermost values, or the elements of one list in each of them.
 
-use nivid::Result;
-use serde::de::IgnoredAny;
-use serde_json::Deserializer;
+use nivid::{ErrorKind, Result};
 
-use super::cell::clean;
-use super::columns::{Sample, is_named, same_name};
+use super::cell::{clean, is_digits};
+use super::columns::{Sample, hints_at, same_name};
+use super::json_walk::{
+    BARE, OUTERMOST, Step, Walk, flatten, is_remark, skip_gap, split_value, take_value,
+};
 use super::lines::Lines;
-use super::row::{Options, Row, Unreadable, Wanted};
+use super::row::{Found, Options, Part, Summary, Unreadable, Wanted};
+use super::survey::{SAMPLE_BYTES, SAMPLE_ROWS};
 
-const SAMPLE_ROWS: usize = 200;
-const SAMPLE_BYTES: usize = 128 * 1024;
-const MAX_COLUMNS: usize = 1000;
-const MAX_DEPTH: usize = 4;
-/// Members that hold the rows, whatever stands beside them.
-const LISTS: [&str; 7] = ["data", "rows", "records", "results", "ids", "list", "hits"];
+/// Of columns, and of lists.
+const MAX_NAMES: usize = 500;
 
-enum Framing {
-    /// A value a line.
-    Lines,
-    /// Values one after another, each of several lines.
-    Values,
-    /// An array's elements, and the text up to its bracket.
-    Array(String),
-    Ended,
-}
-
+#[derive(Clone)]
 pub(super) struct Json {
-    framing: Framing,
+    pub(super) names: Vec<String>,
+    list: String,
+    /// Whether each outermost value has a line of its own.
+    is_lines: bool,
+    /// The lists that the sample showed. Another one may be a rival.
+    known_lists: Vec<String>,
+    options: Options,
     column: String,
     key: Option<String>,
+    walk: Walk,
     fields: Vec<(String, String)>,
 }
 
-/// Whether `text` starts as JSON does, unlike a GUID in braces.
-pub(super) fn is_json(text: &str) -> bool {
-    let mut marks = skip_remarks(text).chars().filter(|c| !c.is_whitespace());
-    matches!(
-        (marks.next(), marks.next()),
-        (Some('{'), Some('"' | '}'))
-            | (
-                Some('['),
-                Some('{' | '[' | ']' | '"' | '-' | '0'..='9' | 'n')
-            )
-    )
-}
-
-/// A blank line, a comment, or the fence of a Markdown block.
-fn is_remark(line: &str) -> bool {
-    let line = line.trim_start();
-    line.is_empty() || ["#", "//", "```"].iter().any(|it| line.starts_with(it))
-}
-
-fn skip_remarks(text: &str) -> &str {
-    let remarks = text.split_inclusive('\n').take_while(|it| is_remark(it));
+fn after_remarks(text: &str) -> &str {
+    let lines = text.split_inclusive('\n');
+    let remarks = lines.take_while(|line| line.trim().is_empty() || is_remark(line));
     &text[remarks.map(str::len).sum()..]
 }
 
-impl Json {
-    pub(super) fn start(lines: &mut Lines, options: &Options) -> Result<Self> {
-        lines.take(lines.unread().len() - skip_remarks(lines.unread()).len());
-        let is_cut = |text: &str| split_value(text).is_none() && text.len() < SAMPLE_BYTES;
-        while is_cut(lines.unread()) && lines.fill()? {}
-        let text = lines.unread();
-        let (first_line, others) = text.trim_start().split_once('\n').unwrap_or_default();
-        let is_one_line = is_valid(first_line);
-        // The first row of JSON Lines may be a broken one.
-        let is_row = |line: &str| line.starts_with('{') && line.trim_end().ends_with('}');
-        let has_rows = is_row(first_line) && others.lines().next().is_some_and(is_row);
-        let framing = match array_start(text, options.wanted, 0) {
-            Some(rest) if !is_one_line || others.trim().is_empty() => {
-                Framing::Array(text[..text.len() - rest.len()].to_owned())
-            }
-            _ if is_one_line || has_rows => Framing::Lines,
-            _ => Framing::Values,
-        };
-        if let Framing::Array(before) = &framing {
-            lines.take(before.len());
-        }
+/// Whether `text` starts as JSON does, unlike a GUID in braces or a time in brackets.
+pub(super) fn is_json(text: &str) -> bool {
+    let text = after_remarks(text).trim_start();
+    let inner = text.get(1..).unwrap_or_default().trim_start();
+    text.starts_with('{') && inner.starts_with(['"', '}'])
+        || text.starts_with('[')
+            && (inner.starts_with(['{', '[', ']', '"']) || split_value(inner).is_some())
+}
 
-        let mut text = lines.unread();
-        let (names, rows) = match framing {
-            Framing::Lines => sample(text.lines().filter_map(|it| Some(split_value(it)?.0))),
-            _ => sample(std::iter::from_fn(|| {
-                let (value, rest) = split_value(text)?;
-                text = rest;
-                Some(value)
-            })),
-        };
-        let sample = Sample::new(&names, &rows);
-        let (mut column, mut key) = (options.column.clone().unwrap_or_default(), None);
-        if !names.is_empty() {
-            let (index, key_index) = sample
-                .choose(options)
-                .map_err(|problem| lines.refuse(lines.number + 1, problem))?;
-            column.clone_from(&names[index]);
-            key = key_index.map(|index| names[index].clone());
-        }
-        Ok(Self {
-            framing,
-            column,
-            key,
+pub(super) fn is_enough(text: &str, options: &Options) -> bool {
+    let is_whole = |(_, rest): (_, &str)| rest.contains('\n');
+    text.len() >= SAMPLE_BYTES
+        || options.streaming && split_value(after_remarks(text)).is_some_and(is_whole)
+}
+
+impl Json {
+    pub(super) fn start(lines: &Lines, options: &Options, summary: &mut Summary) -> Result<Self> {
+        let text = after_remarks(lines.unread());
+        let first_line = text.split_once('\n').unwrap_or_default().0;
+        let is_lines = first_line
+            .trim_end_matches([' ', '\r', ','])
+            .ends_with(['}', ']'])
+            && first_line.matches(['{', '[']).count() <= first_line.matches(['}', ']']).count()
+            || split_value(first_line).is_some();
+        let mut json = Self {
+            names: Vec::new(),
+            list: OUTERMOST.to_owned(),
+            is_lines,
+            known_lists: Vec::new(),
+            options: options.clone(),
+            column: options.column.clone().unwrap_or_default(),
+            key: None,
+            walk: Walk::default(),
             fields: Vec::new(),
-        })
+        };
+        let lists = json.survey(lines)?;
+        let refuse = |problem| lines.refuse(1, problem);
+        let (list, sample) = &lists[choose_list(&lists, options).map_err(refuse)?];
+        if !sample.rows.is_empty() && !sample.names.is_empty() {
+            let (column, key) = sample.choose(options, summary).map_err(refuse)?;
+            json.column.clone_from(&sample.names[column]);
+            json.key = key.map(|key| sample.names[key].clone());
+        }
+        (json.list, json.names) = (list.clone(), sample.names.clone());
+        json.known_lists = lists.into_iter().map(|(name, _)| name).collect();
+        summary.format = if json.has_row_a_line() {
+            "JSON Lines"
+        } else {
+            "JSON"
+        };
+        summary.list = Some(json.list.clone()).filter(|list| list != OUTERMOST && list != BARE);
+        Ok(json)
     }
 
-    pub(super) fn next_row<'a>(&'a mut self, lines: &mut Lines) -> Result<Option<Row<'a>>> {
-        self.fields.clear();
-        let line = match self.framing {
-            Framing::Lines => loop {
-                let Some(range) = lines.next()? else {
-                    return Ok(None);
-                };
-                let text = lines.get(range).trim().trim_end_matches(',');
-                if is_valid(text) {
-                    flatten(text, "", 0, &mut self.fields);
-                    break lines.number;
-                } else if !is_remark(text) {
-                    return lines
-                        .row(lines.number, Err(Unreadable::BadJson), None)
-                        .map(Some);
+    pub(super) fn has_row_a_line(&self) -> bool {
+        self.is_lines && self.list == OUTERMOST
+    }
+
+    /// Each list with its first rows. The outermost values come first.
+    fn survey(&self, lines: &Lines) -> Result<Vec<(String, Sample)>> {
+        let mut lists = vec![(OUTERMOST.to_owned(), Sample::default())];
+        let (mut preview, mut walk, mut elements) = (lines.preview(), Walk::default(), 0);
+        while lists[0].1.rows.len() < SAMPLE_ROWS {
+            match walk.step(&mut preview) {
+                Ok(Some(Step::Document)) => {
+                    lists[0].1.rows.push(Vec::new());
+                    elements = 0;
                 }
-            },
-            _ => match self.next_value(lines)? {
-                Some(line) => line,
-                None => return Ok(None),
-            },
+                Ok(Some(Step::Scalar)) => {
+                    let name = walk.path().split(".$").next().unwrap_or_default();
+                    add(&mut lists[0].1, preview.taken(), name, 1);
+                }
+                Ok(Some(Step::Element)) => {
+                    let (path, value) = (walk.path(), preview.taken());
+                    elements += 1;
+                    if path == BARE && !value.starts_with(['{', '[']) {
+                        add(&mut lists[0].1, value, &elements.to_string(), 1);
+                    }
+                    if lists.len() < MAX_NAMES && lists.iter().all(|(name, _)| name != path) {
+                        lists.push((path.to_owned(), Sample::default()));
+                    }
+                    let list = lists.iter_mut().find(|(name, _)| name == path);
+                    if let Some((_, sample)) = list.filter(|it| it.1.rows.len() < SAMPLE_ROWS) {
+                        sample.rows.push(Vec::new());
+                        add(sample, value, "", 0);
+                    }
+                }
+                Ok(None) => break,
+                Err(error) if error.kind() == ErrorKind::Closed => break,
+                Err(error) if !self.is_lines => return Err(error),
+                Err(_) if !matches!(preview.take_line(), Ok(Some(_))) => break,
+                Err(_) => walk = Walk::default(),
+            }
+        }
+        Ok(lists)
+    }
+
+    pub(super) fn next_part(
+        &mut self,
+        lines: &mut Lines,
+        found: &mut Found,
+    ) -> Result<Option<Part>> {
+        let part = match self.list == OUTERMOST {
+            true => self.take_outermost(lines)?,
+            false => self.take_element(lines)?,
         };
+        if part != Some(Part::Row) {
+            return Ok(part);
+        }
+        let text = lines.taken().trim();
+        let line = match self.has_row_a_line() {
+            true => lines.number,
+            false => lines.number + 1 - text.matches('\n').count() as u64,
+        };
+        let is_whole = |(_, rest): &(&str, &str)| rest.trim_matches([' ', ',']).is_empty();
+        let Some((value, _)) = split_value(text).filter(is_whole) else {
+            found.set(line, Err(Unreadable::BadJson), None);
+            return Ok(part);
+        };
+        self.fields.clear();
+        flatten(value, "", 0, &mut self.fields);
         let get = |wanted: &str| {
             let exact = self.fields.iter().find(|(name, _)| name == wanted);
             let field =
                 exact.or_else(|| self.fields.iter().find(|(name, _)| same_name(name, wanted)));
-            field.map(|(_, value)| clean(value))
+            field.map(|(_, value)| value.as_str())
         };
         let cell = get(&self.column).ok_or(Unreadable::Missing);
-        lines
-            .row(line, cell, self.key.as_deref().and_then(get))
-            .map(Some)
+        found.set(line, cell, self.key.as_deref().and_then(get));
+        Ok(part)
     }
 
-    /// Reads a value into `fields`, and gives the line on which it starts.
-    fn next_value(&mut self, lines: &mut Lines) -> Result<Option<u64>> {
-        loop {
-            lines.take(lines.unread().len() - skip_gap(lines.unread()).len());
-            let (text, line) = (lines.unread(), lines.number + 1);
-            match &self.framing {
-                Framing::Ended => return Ok(None),
-                Framing::Array(before) if text.starts_with(']') => {
-                    while lines.fill()? {}
-                    let after: String =
-                        lines.unread().lines().filter(|it| !is_remark(it)).collect();
-                    if !is_valid(&format!("{before}{after}")) {
-                        let problem = "what follows the list is broken, or is another list; give one list a file, or JSON Lines";
-                        return Err(lines.refuse(line, problem));
-                    }
-                    self.framing = Framing::Ended;
-                    return Ok(None);
-                }
-                _ => {}
+    fn take_outermost(&mut self, lines: &mut Lines) -> Result<Option<Part>> {
+        lines.begin();
+        if !self.is_lines && skip_gap(lines)?.is_some() && !is_remark(lines.unread()) {
+            return take_value(lines).map(|()| Some(Part::Row));
+        }
+        let part = |line: &str| match after_remarks(line).trim_matches([' ', '\x1a']) {
+            "" => Part::Other,
+            _ => Part::Row,
+        };
+        Ok(lines.take_line()?.map(part))
+    }
+
+    fn take_element(&mut self, lines: &mut Lines) -> Result<Option<Part>> {
+        while let Some(step) = self.walk.step(lines)? {
+            let path = self.walk.path();
+            match step {
+                Step::Element if path == self.list => return Ok(Some(Part::Row)),
+                Step::Element => {}
+                Step::Document | Step::Scalar => continue,
             }
-            // A number at the very end may have more digits to come.
-            if let Some((value, _)) = split_value(text).filter(|(_, rest)| !rest.is_empty()) {
-                flatten(value, "", 0, &mut self.fields);
-                lines.take(value.len());
-                return Ok(Some(line));
-            }
-            let is_done = skip_remarks(text).is_empty() && matches!(self.framing, Framing::Values);
-            let is_broken = text.len() > SAMPLE_BYTES
-                && serde_json::from_str::<IgnoredAny>(text).is_err_and(|error| !error.is_eof());
-            if is_broken || !lines.fill()? {
-                let problem = "the JSON is broken or cut short here; export it again";
-                return if is_done {
-                    Ok(None)
-                } else {
-                    Err(lines.refuse(line, problem))
+            if self.options.list.is_none() && !self.known_lists.iter().any(|list| list == path) {
+                let mut sample = Sample {
+                    names: Vec::new(),
+                    rows: vec![Vec::new()],
                 };
-            }
-        }
-    }
-}
-
-fn is_valid(text: &str) -> bool {
-    serde_json::from_str::<IgnoredAny>(text).is_ok()
-}
-
-fn skip_gap(text: &str) -> &str {
-    text.trim_start_matches([' ', '\t', '\r', '\n', ','])
-}
-
-/// The first value, if it is whole, and the text after it.
-fn split_value(text: &str) -> Option<(&str, &str)> {
-    let text = skip_gap(text);
-    let mut values = Deserializer::from_str(text).into_iter::<IgnoredAny>();
-    values.next()?.ok()?;
-    text.split_at_checked(values.byte_offset())
-}
-
-/// A member's name, and the text from its value on.
-fn split_name(text: &str) -> Option<(String, &str)> {
-    let (name, rest) = split_value(text)?;
-    let value = rest.trim_start().strip_prefix(':')?.trim_start();
-    Some((serde_json::from_str(name).ok()?, value))
-}
-
-/// The text after the bracket of the array of rows, which an object may wrap.
-fn array_start(text: &str, wanted: Wanted, depth: usize) -> Option<&str> {
-    let text = text.trim_start();
-    let Some(mut rest) = text.strip_prefix('{').filter(|_| depth < MAX_DEPTH) else {
-        return text.strip_prefix('[');
-    };
-    let (mut first_array, mut is_row) = (None, false);
-    while let Some((name, value)) = split_name(rest) {
-        if LISTS.iter().any(|list| same_name(list, &name))
-            && let Some(start) = array_start(value, wanted, depth + 1)
-        {
-            let is_own =
-                is_row && !name.eq_ignore_ascii_case("ids") && !start.trim_start().starts_with('{');
-            return (!is_own).then_some(start);
-        }
-        first_array = first_array.or(value.strip_prefix('['));
-        is_row |= is_named(&name, wanted) && !value.starts_with('[');
-        rest = split_value(value).map_or("", |(_, rest)| rest);
-    }
-    first_array.filter(|_| !is_row)
-}
-
-/// Lists a valid value's scalars, under names such as `order.id`.
-fn flatten(value: &str, path: &str, depth: usize, fields: &mut Vec<(String, String)>) {
-    if let Some(mut rest) = value.strip_prefix('{') {
-        while depth < MAX_DEPTH
-            && let Some((name, after)) = split_name(rest)
-            && let Some((member, after)) = split_value(after)
-        {
-            let path = match path {
-                "" => name,
-                // MongoDB wraps values: {"$oid": …}.
-                _ if name.starts_with('$') => path.to_owned(),
-                _ => format!("{path:.200}.{name}"),
-            };
-            flatten(member, &path, depth + 1, fields);
-            rest = after;
-        }
-    } else if let Some(mut rest) = value.strip_prefix('[') {
-        let mut number = 0;
-        while depth == 0
-            && let Some((element, after)) = split_value(rest)
-        {
-            number += 1;
-            flatten(element, &number.to_string(), 1, fields);
-            rest = after;
-        }
-    } else {
-        let text = value
-            .starts_with('"')
-            .then(|| serde_json::from_str(value).ok());
-        fields.push((
-            path.to_owned(),
-            text.flatten().unwrap_or_else(|| value.to_owned()),
-        ));
-    }
-}
-
-/// The first values as a table.
-fn sample<'a>(values: impl Iterator<Item = &'a str>) -> (Vec<String>, Vec<Vec<String>>) {
-    let (mut names, mut rows) = (Vec::<String>::new(), Vec::new());
-    for value in values.take(SAMPLE_ROWS) {
-        let (mut fields, mut row) = (Vec::new(), vec![String::new(); names.len()]);
-        flatten(value, "", 0, &mut fields);
-        for (name, value) in fields.into_iter().take(MAX_COLUMNS) {
-            let value = clean(&value).to_owned();
-            match names
-                .iter()
-                .position(|known| known.eq_ignore_ascii_case(&name))
-            {
-                Some(index) => row[index] = value,
-                None if names.len() < MAX_COLUMNS => {
-                    names.push(name);
-                    row.push(value);
+                add(&mut sample, lines.taken(), "", 0);
+                if sample.could_serve(&self.options) {
+                    let lists = format!("{:?}, {path:?}", self.list);
+                    return Err(lines.refuse(lines.number + 1, ask_for_list(&lists)));
                 }
-                None => {}
             }
+            return Ok(Some(Part::Other));
         }
-        rows.push(row);
+        Ok(None)
     }
-    (names, rows)
+}
+
+/// Puts the scalars of `value` into the sample's last row.
+fn add(sample: &mut Sample, value: &str, path: &str, depth: usize) {
+    let (Sample { names, rows }, mut fields) = (sample, Vec::new());
+    flatten(value, path, depth, &mut fields);
+    for (name, value) in fields.into_iter().take(MAX_NAMES) {
+        let known = names
+            .iter()
+            .position(|known| known.eq_ignore_ascii_case(&name));
+        let index = known.unwrap_or(names.len());
+        if let Some(row) = rows.last_mut().filter(|_| index < MAX_NAMES) {
+            names.extend(known.is_none().then_some(name));
+            row.resize(names.len(), String::new());
+            clean(&value).clone_into(&mut row[index]);
+        }
+    }
+}
+
+fn ask_for_list(lists: &str) -> String {
+    format!("more than one list may hold the rows: {lists}; choose one with --list")
+}
+
+/// The index of the list that is meant, or the problem.
+fn choose_list(
+    lists: &[(String, Sample)],
+    options: &Options,
+) -> std::result::Result<usize, String> {
+    let show = |indexes: &[usize]| {
+        let shown = indexes.iter().take(12).map(|&index| {
+            let (name, sample) = &lists[index];
+            let what = if index == 0 {
+                "the outermost values, "
+            } else {
+                ""
+            };
+            let example: String = sample.example(options).chars().take(60).collect();
+            format!("{name:?} ({what}such as {example:?})")
+        });
+        shown.collect::<Vec<_>>().join(", ")
+    };
+    let mut rivals: Vec<_> = (0..lists.len()).collect();
+    if let Some(list) = &options.list {
+        let named = lists.iter().position(|(name, _)| same_name(name, list));
+        return named.ok_or_else(|| format!("there is no list {list:?} in the first {SAMPLE_BYTES} bytes; give --list one of {}", show(&rivals)));
+    }
+    let outermost = &lists[0].1;
+    let is_single = outermost.rows.len() == 1;
+    let is_bare = lists.iter().any(|(name, _)| name == BARE);
+    let is_numbered = |name: &String| name.split('.').any(is_digits);
+    if is_single && !is_bare && outermost.names.iter().any(is_numbered) {
+        return Err(
+            "the rows are members of an object, as pandas writes them by default; \
+                    export a list, as with to_json(orient=\"records\")"
+                .to_owned(),
+        );
+    }
+    // What one object says beside its list, such as a count, is no row.
+    let is_wrapper = is_single
+        && (is_bare
+            || options.column.is_none()
+                && !outermost
+                    .names
+                    .iter()
+                    .any(|name| hints_at(name, options.wanted)));
+    rivals.retain(|&index| lists[index].1.could_serve(options) && (index > 0 || !is_wrapper));
+    let has_id = |&index: &usize| lists[index].1.has("id") || same_name(&lists[index].0, "ids");
+    let called_id = rivals
+        .iter()
+        .find(|&&index| same_name(&lists[index].0, "id"));
+    match rivals[..] {
+        [] => Ok(usize::from(
+            lists.len() == 2 && (is_wrapper || outermost.names.is_empty()),
+        )),
+        [only] => Ok(only),
+        [0, ..] if is_bare && options.column.is_some() => Ok(0),
+        [0, ..]
+            if options.wanted == Wanted::Ids && has_id(&0) && !rivals[1..].iter().any(has_id) =>
+        {
+            Ok(0)
+        }
+        _ => called_id
+            .copied()
+            .ok_or_else(|| ask_for_list(&show(&rivals))),
+    }
 }

@@ -1,85 +1,135 @@
-//! Decoded text, a buffer at a time, cut into numbered lines.
+//! Text, a buffer at a time, taken in parts of one line or several.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, Read};
+use std::io::{self, Read};
 use std::ops::Range;
 
 use memchr::memchr;
-use nivid::{Error, Result};
+use nivid::{Error, ErrorKind, Result};
 
-use super::cell::{is_scientific, readable};
-use super::charset::Charset;
-use super::row::{Row, Unreadable};
-use super::source::Bytes;
+use super::cell::is_digits;
 
-/// The longest line or record.
-pub(super) const MAX_LINE_BYTES: usize = 512 * 1024;
-const READ_BYTES: usize = 64 * 1024;
+/// The longest line or row.
+const MAX_PART_BYTES: usize = 512 * 1024;
+pub(super) const READ_BYTES: usize = 64 * 1024;
+
+pub(super) type Bytes = Box<dyn Read + Send>;
 
 pub(super) struct Lines {
     pub(super) name: String,
-    /// How many line ends have been passed.
+    /// How many line ends have been taken.
     pub(super) number: u64,
-    bytes: Bytes,
+    /// Each read gives whole characters of UTF-8. A preview has no source.
+    source: Option<Bytes>,
     chunk: Vec<u8>,
-    charset: Charset,
     text: String,
+    /// The present part is `text[start..end]`.
     start: usize,
+    end: usize,
     ended: bool,
     /// Whether a carriage return alone ends a line, once the first line has shown it.
     ends_with_return: Option<bool>,
 }
 
 impl Lines {
-    pub(super) fn new(name: String, bytes: Bytes) -> Self {
+    pub(super) fn new(name: String, source: Bytes) -> Self {
+        Self {
+            source: Some(source),
+            chunk: vec![0; READ_BYTES],
+            ..Self::preview_of(name, "")
+        }
+    }
+
+    /// The start of a file. Reading past it gives an error of the kind `Closed`.
+    pub(super) fn preview_of(name: String, text: &str) -> Self {
         Self {
             name,
             number: 0,
-            bytes,
-            chunk: vec![0; READ_BYTES],
-            charset: Charset::default(),
-            text: String::new(),
+            source: None,
+            chunk: Vec::new(),
+            text: text.to_owned(),
             start: 0,
+            end: 0,
             ended: false,
             ends_with_return: None,
         }
     }
 
-    /// The text that has arrived and is not yet taken.
-    pub(super) fn unread(&self) -> &str {
-        &self.text[self.start..]
+    pub(super) fn preview(&self) -> Self {
+        Self {
+            number: self.number,
+            ended: self.ended,
+            ..Self::preview_of(self.name.clone(), self.unread())
+        }
     }
 
-    /// Takes the first `length` bytes of the unread text.
+    /// The text that has arrived and is not yet taken.
+    #[inline]
+    pub(super) fn unread(&self) -> &str {
+        &self.text[self.end..]
+    }
+
+    /// Starts a new part.
+    pub(super) fn begin(&mut self) {
+        self.start = self.end;
+    }
+
+    /// The present part, and its line end.
+    pub(super) fn taken_and_end(&self) -> (&str, &str) {
+        let part = &self.text[self.start..self.end];
+        part.split_at(part.trim_end_matches(['\r', '\n']).len())
+    }
+
+    pub(super) fn taken(&self) -> &str {
+        self.taken_and_end().0
+    }
+
+    /// Adds the first `length` bytes of the unread text to the part.
     pub(super) fn take(&mut self, length: usize) {
         let taken = &self.unread().as_bytes()[..length];
         self.number += memchr::memchr_iter(b'\n', taken).count() as u64;
-        self.start += length;
+        self.end += length;
     }
 
-    /// The text of a range from [`Self::next`], until the next read.
+    /// The text of a range, until the next read.
     #[inline]
     pub(super) fn get(&self, range: Range<usize>) -> &str {
         &self.text[range]
     }
 
-    /// Takes a line, without its end.
+    /// Takes the next line as a new part, if it has arrived and has only digits.
     #[inline]
-    pub(super) fn next(&mut self) -> Result<Option<Range<usize>>> {
+    pub(super) fn take_digits(&mut self) -> Option<Range<usize>> {
+        let unread = self.unread();
+        let length = memchr(b'\n', unread.as_bytes())?;
+        let digits = unread[..length]
+            .strip_suffix('\r')
+            .unwrap_or(&unread[..length]);
+        let range = is_digits(digits).then_some(self.end..self.end + digits.len())?;
+        (self.start, self.end) = (self.end, self.end + length + 1);
+        self.number += 1;
+        Some(range)
+    }
+
+    /// Waits for the next line, and leaves it unread. The range ends before its line feed.
+    pub(super) fn peek_line(&mut self) -> Result<Option<Range<usize>>> {
         loop {
-            let start = self.start;
-            if let Some(length) = memchr(b'\n', &self.text.as_bytes()[start..]) {
-                if length > MAX_LINE_BYTES {
-                    return Err(self.too_long(self.number + 1));
-                }
-                self.start += length + 1;
-                self.number += 1;
-                return Ok(Some(start..start + length));
+            if let Some(length) = memchr(b'\n', self.unread().as_bytes()) {
+                return Ok(Some(self.end..self.end + length));
             }
             if !self.fill()? {
                 return Ok(None);
             }
         }
+    }
+
+    /// Adds a line to the part, and gives it without its end.
+    pub(super) fn take_line(&mut self) -> Result<Option<&str>> {
+        let Some(range) = self.peek_line()? else {
+            return Ok(None);
+        };
+        (self.end, self.number) = (range.end + 1, self.number + 1);
+        Ok(Some(self.text[range].trim_end_matches('\r')))
     }
 
     /// Waits for more text; false at the end. The last line gets its end.
@@ -89,18 +139,28 @@ impl Lines {
             return Ok(false);
         }
         self.text.drain(..self.start);
-        self.start = 0;
-        if self.text.len() > MAX_LINE_BYTES {
-            return Err(self.too_long(self.number + 1));
+        (self.start, self.end) = (0, self.end - self.start);
+        if self.text.len() > MAX_PART_BYTES {
+            let problem = format!(
+                "the line is longer than {MAX_PART_BYTES} bytes; give one row a line, or JSON with \
+                 nothing around it, as from psql -At"
+            );
+            return Err(match self.end {
+                0 => self.refuse(self.number + 1, problem),
+                _ => self.unclosed(),
+            });
         }
+        let Some(source) = &mut self.source else {
+            return Err(Error::new(ErrorKind::Closed, "the preview ends here"));
+        };
         let length = loop {
-            match self.bytes.read(&mut self.chunk) {
-                Ok(length) => break length,
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => return Err(cannot_read(&self.name, error)),
+            match source.read(&mut self.chunk) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                read => break read.map_err(|error| cannot_read(&self.name, error))?,
             }
         };
-        self.charset.decode(&self.chunk[..length], &mut self.text);
+        let text = str::from_utf8(&self.chunk[..length]);
+        self.text += text.map_err(|error| cannot_read(&self.name, error))?;
         self.ended = length == 0;
         if self.ends_with_return.is_none() {
             if self.text.contains('\n') {
@@ -112,38 +172,22 @@ impl Lines {
         if self.ends_with_return == Some(true) {
             self.text = self.text.replace('\r', "\n");
         }
-        if self.ended && !self.text.is_empty() && !self.text.ends_with('\n') {
+        if self.ended && !self.unread().is_empty() && !self.text.ends_with('\n') {
             self.text.push('\n');
         }
         Ok(true)
-    }
-
-    /// The row of a clean cell. Lost digits end the reading: the whole column has lost them.
-    pub(super) fn row<'a>(
-        &self,
-        line: u64,
-        cell: std::result::Result<&'a str, Unreadable>,
-        key: Option<&'a str>,
-    ) -> Result<Row<'a>> {
-        if let Some(cell) = cell.ok().filter(|cell| is_scientific(cell)) {
-            let problem = format!(
-                "{cell:.40} is in scientific notation: a spreadsheet has lost its last digits; \
-                 export it again, with the column as text"
-            );
-            return Err(self.refuse(line, problem));
-        }
-        let cell = cell.and_then(readable);
-        Ok(Row { line, cell, key })
     }
 
     pub(super) fn refuse(&self, line: u64, problem: impl Display) -> Error {
         Error::invalid(format!("{}, line {line}: {problem}", self.name))
     }
 
-    fn too_long(&self, line: u64) -> Error {
-        let problem =
-            format!("the line is longer than {MAX_LINE_BYTES} bytes; give one row a line");
-        self.refuse(line, problem)
+    pub(super) fn unclosed(&self) -> Error {
+        let lines = self.text[self.start..self.end].matches('\n').count() as u64;
+        let problem = format!(
+            "a quote or a drawn row is not closed within {MAX_PART_BYTES} bytes; close or remove it"
+        );
+        self.refuse(self.number + 1 - lines, problem)
     }
 }
 

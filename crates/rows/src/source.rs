@@ -1,4 +1,4 @@
-//! A file's bytes, counted and unpacked.
+//! A file's bytes: counted, unpacked and turned into UTF-8.
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
@@ -6,16 +6,25 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
+use super::foreign::MARKS;
+use super::lines::{Bytes, READ_BYTES};
 use super::row::Options;
 use super::workbook;
 
 const GZIP: &[u8] = b"\x1f\x8b";
 const ZIP: &[u8] = b"PK\x03\x04";
-const OLD_OFFICE: &[u8] = b"\xd0\xcf\x11\xe0";
 
-pub(super) type Bytes = Box<dyn Read + Send>;
+pub(super) struct Source {
+    pub(super) text: Bytes,
+    pub(super) progress: Progress,
+    pub(super) sheet: Option<String>,
+    /// The encoding that a byte-order mark names.
+    pub(super) marked: Option<&'static Encoding>,
+}
 
 /// How far a reader is through its file, in bytes as they are stored.
 #[derive(Clone, Default)]
@@ -40,9 +49,19 @@ impl Read for Counted {
     }
 }
 
+pub(super) fn charset(options: &Options) -> io::Result<&'static Encoding> {
+    let label = options.charset.as_deref().unwrap_or("utf-8");
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        io::Error::other(format!(
+            "there is no encoding {label:?}; give --charset one such as gbk, big5, shift_jis, \
+             windows-1252 or utf-16le"
+        ))
+    })
+}
+
 /// Opens the file, or stdin for none.
-pub(super) fn open(path: Option<&Path>, options: &Options) -> io::Result<(Bytes, Progress)> {
-    let mut progress = Progress::default();
+pub(super) fn open(path: Option<&Path>, options: &Options) -> io::Result<Source> {
+    let (mut charset, mut progress) = (charset(options)?, Progress::default());
     let bytes: Bytes = match path {
         None => Box::new(io::stdin()),
         Some(path) => {
@@ -52,34 +71,43 @@ pub(super) fn open(path: Option<&Path>, options: &Options) -> io::Result<(Bytes,
             Box::new(file)
         }
     };
-    let (mut magic, mut bytes) = peek(Box::new(Counted(bytes, progress.clone())))?;
-    if magic == Some(GZIP) {
-        (magic, bytes) = peek(Box::new(MultiGzDecoder::new(bytes)))?;
+    let (mut start, mut bytes) = peek(Box::new(Counted(bytes, progress.clone())))?;
+    if start.starts_with(GZIP) {
+        (start, bytes) = peek(Box::new(MultiGzDecoder::new(bytes)))?;
     }
-    let problem = match magic {
-        None => return Ok((bytes, progress)),
-        Some(ZIP) => {
-            let text = workbook::to_csv(bytes, options)?;
-            return Ok((Box::new(Cursor::new(text)), progress));
-        }
-        Some(GZIP) => "it is packed twice; unpack it once",
-        Some(_) => "it is an old .xls workbook, or has a password; save it as .xlsx or CSV",
+    let mut sheet = None;
+    let fits = |mark: &[u8]| {
+        let mut pairs = mark.iter().zip(&start);
+        start.len() >= mark.len() && pairs.all(|(wanted, byte)| wanted == byte || *wanted == b'?')
     };
-    Err(io::Error::other(problem))
+    if let Some((_, problem)) = MARKS.iter().find(|(mark, _)| fits(mark)) {
+        return Err(io::Error::other(*problem));
+    } else if fits(ZIP) {
+        let (name, text) = workbook::sheet(bytes, options)?;
+        (sheet, bytes, charset) = (Some(name), Box::new(Cursor::new(text)), UTF_8);
+    }
+    let text = DecodeReaderBytesBuilder::new()
+        .encoding(Some(charset))
+        .bom_override(true)
+        .build_with_buffer(bytes, vec![0; READ_BYTES])?;
+    Ok(Source {
+        text: Box::new(text),
+        progress,
+        sheet,
+        marked: Encoding::for_bom(&start).map(|(encoding, _)| encoding),
+    })
 }
 
-/// Finds the mark of a packed format, waiting for no more bytes than could be one.
-fn peek(mut bytes: Bytes) -> io::Result<(Option<&'static [u8]>, Bytes)> {
-    let marks = [GZIP, ZIP, OLD_OFFICE];
-    let mut start = Vec::new();
-    while marks
-        .iter()
-        .any(|mark| mark.len() > start.len() && mark.starts_with(&start))
-    {
-        if (&mut bytes).take(1).read_to_end(&mut start)? == 0 {
-            return Ok((None, Box::new(Cursor::new(start))));
+/// The first bytes, without waiting for more than a line.
+fn peek(mut bytes: Bytes) -> io::Result<(Vec<u8>, Bytes)> {
+    let (mut start, mut chunk) = (Vec::new(), vec![0; READ_BYTES]);
+    while start.len() < 16 && !start.contains(&b'\n') {
+        match bytes.read(&mut chunk) {
+            // A terminal would wait for a second Ctrl-D.
+            Ok(0) => return Ok((start.clone(), Box::new(Cursor::new(start)))),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            read => start.extend_from_slice(&chunk[..read?]),
         }
     }
-    let found = marks.into_iter().find(|&mark| mark == start);
-    Ok((found, Box::new(Cursor::new(start).chain(bytes))))
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(bytes))))
 }

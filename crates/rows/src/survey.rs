@@ -1,232 +1,267 @@
 //! Finds the separator, the header and the first row, from the lines that have arrived.
 
-use super::cell::{Shape, clean, is_decoration, is_label, is_null, is_scientific};
-use super::columns::{Sample, is_long_id, is_named, same_name, usual};
-use super::drawn::{BARS, unboxed};
-use super::row::{Options, Wanted};
-use super::split::{Record, Separator};
+use nivid::time::TimeParser;
 
-const SAMPLE_LINES: usize = 200;
-const SAMPLE_BYTES: usize = 256 * 1024;
+use super::cell::{
+    Shape, clean, is_decoration, is_label, is_long_id, is_null, is_rule, is_scientific,
+};
+use super::columns::{Sample, hints_at, same_name, usual};
+use super::cut::{BARS, Cutter, Separator, field, is_numbered_record, starts_record, unboxed};
+use super::lines::Lines;
+use super::row::{Options, Wanted};
+
+pub(super) const SAMPLE_ROWS: usize = 200;
+pub(super) const SAMPLE_BYTES: usize = 256 * 1024;
 
 pub(super) struct Survey {
     pub(super) separator: Separator,
-    /// Empty if there is no header.
-    pub(super) names: Vec<String>,
-    pub(super) rows: Vec<Vec<String>>,
+    pub(super) sample: Sample,
+    /// The line on which the header starts.
+    pub(super) header_line: Option<u64>,
     /// The lines before the data: titles and the header.
     pub(super) heading_lines: u64,
 }
 
-/// The first whole lines, with their numbers.
-pub(super) fn numbered(text: &str) -> impl Iterator<Item = (u64, &str)> {
+struct Record {
+    line: u64,
+    text: String,
+    cells: Vec<String>,
+}
+
+/// The first whole lines.
+pub(super) fn first_lines(text: &str) -> impl Iterator<Item = &str> + Clone {
     let whole = &text[..text.rfind('\n').map_or(0, |end| end + 1)];
-    (1..).zip(whole.lines().take(SAMPLE_LINES))
+    whole.lines().take(SAMPLE_ROWS)
 }
 
 /// Whether `text` is a full sample or, for a stream whose later lines may be long in coming,
 /// reaches the data.
 pub(super) fn is_enough(text: &str, options: &Options) -> bool {
-    let is_full = |number| number == SAMPLE_LINES as u64;
-    let is_due = options.streaming || text.len() >= SAMPLE_BYTES;
-    numbered(text)
-        .any(|(number, line)| is_full(number) || is_due && has_value(line, options.wanted))
+    let mut lines = first_lines(text);
+    // An expanded record is whole only when the next one starts.
+    let is_streaming = options.streaming && expanded(text).is_none();
+    let is_due = is_streaming || text.len() >= SAMPLE_BYTES;
+    lines.clone().count() == SAMPLE_ROWS || is_due && lines.any(|it| has_value(it, options.wanted))
 }
 
 fn has_value(line: &str, wanted: Wanted) -> bool {
     let pieces = line
         .split([',', ';', '\t', '|', '│'])
         .flat_map(|piece| piece.split("  "));
-    !is_decoration(line)
-        && pieces
-            .map(clean)
-            .any(|piece| Shape::of(piece).suits(wanted))
+    // Words such as `Orders 2026` are more often a title.
+    let is_value = |piece: &str| match Shape::of(piece) {
+        Shape::Code if piece.contains(' ') => false,
+        shape => shape.suits(wanted),
+    };
+    !is_decoration(line) && pieces.chain([line]).map(clean).any(is_value)
 }
 
 impl Survey {
-    pub(super) fn of(text: &str, options: &Options) -> Self {
-        let separator = separator(text, options.wanted);
-        let mut record = Record::new(separator);
-        let (mut spans, mut rows) = (Vec::new(), Vec::<Vec<String>>::new());
-        let mut start = 0;
-        for (number, line) in numbered(text) {
-            if !record.is_open() {
-                if is_decoration(line) || line.starts_with("sep=") {
-                    continue;
-                }
-                start = number;
-            }
-            record.feed(line);
-            if !record.is_open() && record.cells_from(0).any(|cell| !cell.is_empty()) {
-                spans.push((start, number));
-                rows.push(record.cells_from(0).map(str::to_owned).collect());
-            }
-        }
-        let (header, first) = heading(&rows, options);
-        let heading_lines = match header {
-            Some(header) => spans[header].1,
-            None => spans.get(first).map_or(0, |(start, _)| start - 1),
+    pub(super) fn with(separator: Separator, lines: &Lines, options: &Options) -> Self {
+        let (records, names) = records(separator, lines);
+        let (header, first) = match separator {
+            Separator::Expanded(_) => (None, 0),
+            _ => heading(&records, options),
         };
-        let names = header
-            .map(|header| rows[header].clone())
-            .unwrap_or_default();
-        rows.drain(..first);
+        let header = header.map(|index| &records[index]);
         Self {
             separator,
-            names,
-            rows,
-            heading_lines,
+            header_line: header.map(|header| header.line),
+            heading_lines: match header {
+                Some(header) => header.line + header.text.matches('\n').count() as u64,
+                None if first == 0 => 0,
+                None => records[first].line - 1,
+            },
+            sample: Sample {
+                names: header.map_or(names, |header| header.cells.clone()),
+                rows: records.into_iter().skip(first).map(|it| it.cells).collect(),
+            },
         }
-    }
-
-    pub(super) fn sample(&self) -> Sample<'_> {
-        Sample::new(&self.names, &self.rows)
     }
 }
 
+/// The first rows that have a value in any cell, and the names of expanded fields.
+fn records(separator: Separator, lines: &Lines) -> (Vec<Record>, Vec<String>) {
+    let (mut lines, mut cutter) = (lines.preview(), Cutter::new(separator, 0));
+    let mut records = Vec::new();
+    while records.len() < SAMPLE_ROWS {
+        let line = lines.number + 1;
+        if !cutter.take(&mut lines).unwrap_or(false) {
+            break;
+        }
+        let (text, cells) = (lines.taken().to_owned(), cutter.cells_from(0));
+        let cells: Vec<_> = cells.map(str::to_owned).collect();
+        let is_comment = text.starts_with("# ")
+            && (cells.len() == 1 || !cells.iter().any(|it| Shape::of(it) == Shape::Integer));
+        if cells.iter().any(|cell| !cell.is_empty()) && !is_comment {
+            cutter.width = cells.len();
+            records.push(Record { line, text, cells });
+        }
+    }
+    (records, cutter.names)
+}
+
 /// The separator that cuts the most lines into the same number of cells.
-fn separator(text: &str, wanted: Wanted) -> Separator {
-    let all = || numbered(text).map(|(_, line)| line);
-    let is_drawn = all().any(|line| line.contains(['-', '─']) && is_decoration(line));
-    let lines: Vec<_> = all()
-        .filter(|line| !is_decoration(line))
-        .map(|line| (line, has_value(line, wanted)))
-        .collect();
-    let valued = lines.iter().filter(|(_, valued)| *valued).count();
-    let first = lines.iter().find(|(_, valued)| *valued).or(lines.last());
-    if is_drawn
-        && first.is_some_and(|(line, _)| line.starts_with(BARS))
-        && lines.iter().any(|(line, _)| unboxed(line).is_some())
-    {
+pub(super) fn separator(lines: &Lines, wanted: Wanted) -> Separator {
+    let text = lines.unread();
+    if let Some(mark) = expanded(text) {
+        return Separator::Expanded(mark);
+    }
+    let is_drawn = first_lines(text).any(is_rule);
+    let filled = first_lines(text).filter(|line| !is_decoration(line));
+    let valued = filled.clone().filter(|line| has_value(line, wanted));
+    let first = valued
+        .clone()
+        .next()
+        .or(filled.clone().last())
+        .unwrap_or_default();
+    if is_drawn && first.starts_with(BARS) && filled.clone().any(|it| unboxed(it).is_some()) {
         return Separator::Boxed;
     }
+    // A comma may belong to a value: `2,1E+18`, or `March 1, 2026`.
+    let times = TimeParser::new(None)
+        .ok()
+        .filter(|_| wanted == Wanted::Times);
+    let is_one_value = |line: &str| {
+        is_scientific(clean(line))
+            || times
+                .as_ref()
+                .is_some_and(|it| it.parse(clean(line)).is_ok())
+    };
     // Without its header, `psql` draws no rule.
-    let is_padded = |line: &str| line.matches(" |").count() == line.matches('|').count();
-    let bars = if is_drawn || first.is_some_and(|(line, _)| is_padded(line)) {
+    let is_padded = first.matches(" |").count() == first.matches('|').count();
+    let bars = if is_drawn || is_padded {
         Separator::Bars
     } else {
         Separator::Byte(b'|')
     };
     let [tab, semicolon, comma] = [b'\t', b';', b','].map(Separator::Byte);
-    let mut best = (0, Separator::None);
+    let (mut best, has_values) = ((0, Separator::None), valued.count() > 0);
     for separator in [tab, bars, semicolon, comma, Separator::Spaces] {
-        if separator == Separator::Spaces && (best.0 > 0 || wanted == Wanted::Times) {
+        if separator == Separator::Spaces && (best.0 > 0 || wanted != Wanted::Ids) {
             break;
         }
-        let mut record = Record::new(separator);
-        let (mut widths, mut data) = (Vec::new(), Vec::new());
-        let mut is_data = false;
-        for &(line, has_value) in &lines {
-            is_data = has_value || valued == 0 || is_data && record.is_open();
-            // A tab around a value is a guard; a comma in a number is its decimal mark.
-            record.feed(if is_scientific(clean(line)) {
-                "0"
+        let (records, _) = records(separator, lines);
+        let width = |it: &Record| {
+            if is_one_value(&it.text) {
+                1
             } else {
-                line.trim_matches(' ')
-            });
-            if !record.is_open() {
-                let alone = separator == tab
-                    && !line.trim().contains('\t')
-                    && record.width() == 2
-                    && line.contains(',');
-                let width = if alone { 1 } else { record.width() };
-                widths.push(width);
-                data.extend(is_data.then_some(width));
+                it.cells.len()
             }
-        }
-        data.retain(|&width| width > 1);
-        let usual = usual(data.iter().copied());
-        let score = widths.iter().filter(|&&it| Some(it) == usual).count();
-        let unsplit = widths
+        };
+        let data = records
             .iter()
-            .rev()
-            .take(valued)
-            .filter(|&&width| width <= 1)
-            .count();
-        if score > best.0 && (data.len() > unsplit || score > unsplit) {
+            .filter(|it| !has_values || has_value(&it.text, wanted));
+        let (cut, uncut): (Vec<_>, Vec<_>) = data.map(width).partition(|&width| width > 1);
+        let usual = usual(cut.iter().copied());
+        let score = records.iter().filter(|it| Some(width(it)) == usual).count();
+        if score > best.0 && score.max(cut.len()) > uncut.len() {
             best = (score, separator);
         }
     }
-    // A serial may have spaces, but no long ID stands among them.
-    let has_id_among_words = |line: &str| {
-        let mut cells = line.split("  ").map(clean);
-        cells.any(|cell| cell.contains(' ') && cell.split(' ').any(is_long_id))
-    };
-    let worded = lines.iter().filter(|(line, _)| has_id_among_words(line));
-    let is_cut = !matches!(best.1, Separator::None | Separator::Spaces);
-    if !is_cut && wanted == Wanted::Ids && worded.count() * 2 > lines.len() {
-        return Separator::Words;
+    // Words are cells only where each line has as many, and an ID among them.
+    let count = |line: &str| line.split_whitespace().count();
+    let is_worded =
+        |line: &str| count(line) == count(first) && line.split_whitespace().any(is_long_id);
+    let are_words = filled.clone().next().is_some_and(is_worded)
+        && count(first) > 1
+        && filled.clone().all(is_worded);
+    match best.1 {
+        Separator::None if are_words && wanted == Wanted::Ids && !first.contains(") \"") => {
+            Separator::Words
+        }
+        separator => separator,
     }
-    best.1
+}
+
+/// The mark after the names of fields, if each has its own line.
+fn expanded(text: &str) -> Option<char> {
+    if first_lines(text).any(|line| starts_record(line, ':')) {
+        return Some(':');
+    }
+    // Without its numbers, `psql` shows the records only by their equal names.
+    let lines: Vec<_> = first_lines(text).collect();
+    let records = lines.split(|line| starts_record(line, '|'));
+    let mut records = records
+        .map(|record| Vec::from_iter(record.iter().filter_map(|line| field(line, '|'))))
+        .filter(|fields| !fields.is_empty());
+    let are_alike = records
+        .next()
+        .zip(records.next())
+        .is_some_and(|(first, second)| {
+            first.iter().map(|it| it.0).eq(second.iter().map(|it| it.0))
+                && first.iter().all(|(name, _)| Shape::of(name) == Shape::Text)
+                && first.iter().any(|(_, value)| !value.contains(BARS))
+                && (first.len() > 1 || hints_at(first[0].0, Wanted::Ids))
+        });
+    (are_alike || lines.iter().any(|line| is_numbered_record(line))).then_some('|')
 }
 
 /// The indexes of the header, if there is one, and of the first row of data.
-fn heading(rows: &[Vec<String>], options: &Options) -> (Option<usize>, usize) {
-    let is_asked = |cell: &String| {
-        options
+fn heading(records: &[Record], options: &Options) -> (Option<usize>, usize) {
+    let rows: Vec<_> = records.iter().map(|record| &record.cells[..]).collect();
+    let is_known = |cell: &String| {
+        let is_asked = options
             .column
             .as_ref()
-            .is_some_and(|column| same_name(cell, column))
+            .is_some_and(|column| same_name(cell, column));
+        Shape::of(cell) == Shape::Text && (is_asked || hints_at(cell, options.wanted))
     };
-    let is_known = |cell: &String| {
-        let is_word = Shape::of(cell) == Shape::Text;
-        is_word && (is_asked(cell) || is_named(cell, options.wanted))
-    };
-    let Some((column, value)) = typical_value(rows, options.wanted) else {
+    let Some((column, value)) = typical_value(&rows, options.wanted) else {
         let header = rows
             .iter()
             .take(10)
             .position(|row| row.iter().any(is_known));
-        let header = header.or(rows
-            .first()
-            .filter(|row| row.len() > 1 && options.column.is_none())
-            .map(|_| 0));
+        let is_table = rows.first().is_some_and(|row| row.len() > 1) && options.column.is_none();
+        let header = header.or(is_table.then_some(0));
         return (header, header.map_or(0, |header| header + 1));
     };
     let is_value = |cell: &String| !cell.is_empty() && !is_label(cell, value) && !is_known(cell);
-    let is_typical = |row: &Vec<String>| {
-        row.get(column).is_some_and(|cell| {
-            is_value(cell) && (row.len() == 1 || Shape::of(cell).suits(options.wanted))
-        })
+    let is_typical = |row: &&[String]| {
+        let suits = |cell: &String| row.len() == 1 || Shape::of(cell).suits(options.wanted);
+        row.get(column)
+            .is_some_and(|cell| is_value(cell) && suits(cell))
     };
     let first = rows.iter().position(is_typical).unwrap_or(0);
     let filled = |row: &[String]| row.iter().filter(|cell| !cell.is_empty()).count();
     let has_data = |row: &[String]| {
-        let is_data =
-            |cell: &String| !matches!(Shape::of(cell), Shape::Text | Shape::Token) || is_null(cell);
+        let is_data = |cell: &String| {
+            !matches!(Shape::of(cell), Shape::Text | Shape::Code)
+                || is_null(cell)
+                || is_long_id(cell)
+        };
         row.iter().any(is_data) || row.get(column).is_some_and(is_value)
     };
     let width = rows[first].len();
-    let header = (0..first)
-        .filter(|&index| {
-            let row = &rows[index];
-            let is_wide = filled(row) > 1 || filled(&rows[first]) == 1;
-            is_wide && row.len() > column && (row.iter().any(is_known) || !has_data(row))
-        })
-        .max_by_key(|&index| {
-            (
-                !has_data(&rows[index]),
-                filled(&rows[index]).min(width),
-                rows[index].iter().any(is_known),
-            )
-        });
-    match header {
-        Some(header) => (Some(header), header + 1),
-        None => {
-            let is_row = |row: &Vec<String>| row.len() == width && has_data(row);
-            (None, rows[..first].iter().position(is_row).unwrap_or(first))
-        }
-    }
+    let may_be_header = |&index: &usize| {
+        let row = rows[index];
+        let is_known = row.iter().any(is_known);
+        // pandas leaves the name of its index empty.
+        let is_wide =
+            filled(row) > 1 || filled(rows[first]) == 1 || row.len() == width && row[0].is_empty();
+        is_wide && (is_known || row.len() > column && !has_data(row))
+    };
+    let header = (0..first).filter(may_be_header).max_by_key(|&index| {
+        let row = rows[index];
+        (
+            !has_data(row),
+            filled(row).min(width),
+            row.iter().any(is_known),
+        )
+    });
+    let is_row = |row: &&[String]| row.len() == width && has_data(row);
+    let first = rows[..first].iter().position(is_row).unwrap_or(first);
+    (header, header.map_or(first, |header| header + 1))
 }
 
 /// The column with the most text of the wanted shape, and a value from its middle.
-fn typical_value(rows: &[Vec<String>], wanted: Wanted) -> Option<(usize, &str)> {
+fn typical_value<'a>(rows: &[&'a [String]], wanted: Wanted) -> Option<(usize, &'a str)> {
     let values = |column: usize| {
         let cells = rows.iter().filter_map(move |row| row.get(column));
         cells.filter(move |cell| Shape::of(cell).suits(wanted))
     };
     // Neither a title nor a row with extra cells says how wide the table is.
-    let width = usual(rows.iter().map(Vec::len).filter(|&width| width > 1)).unwrap_or(1);
+    let width = usual(rows.iter().map(|row| row.len()).filter(|&width| width > 1)).unwrap_or(1);
     let column = (0..width).max_by_key(|&column| values(column).map(String::len).sum::<usize>())?;
     let middle = values(column).nth(values(column).count() / 2)?;
     Some((column, middle))

@@ -1,145 +1,150 @@
-//! The rows of plain lines and of tables.
+//! The rows of lists and tables.
 
 use nivid::Result;
 
-use super::cell::{clean, is_decoration, is_digits, is_total};
-use super::lines::{Lines, MAX_LINE_BYTES};
-use super::row::{Options, Row, Unreadable, Wanted};
-use super::split::{Record, Separator};
-use super::survey::Survey;
+use super::cell::{Shape, clean, is_long_id, is_prose, is_rule, is_total};
+use super::columns::usual;
+use super::cut::{Cutter, Separator};
+use super::foreign::CUT_OUT;
+use super::lines::Lines;
+use super::row::{Found, Options, Part, Summary, Unreadable, Wanted};
+use super::survey::{self, Survey};
 
+#[derive(Clone)]
 pub(super) struct Table {
-    /// None for plain lines.
-    record: Option<Record>,
+    pub(super) cutter: Cutter,
+    /// Empty if there is no header.
+    pub(super) names: Vec<String>,
+    /// How many rules the first lines have.
+    pub(super) rules: usize,
     column: usize,
     key: Option<usize>,
-    /// Comes again where files were joined.
-    header: String,
-    /// A row with more cells may have its value in another place.
-    width: Option<usize>,
+    wanted: Wanted,
+    header_line: Option<u64>,
+    heading_lines: u64,
+    /// Whether a row's extra cells cannot have moved its value.
+    allows_extra: bool,
+    is_below_rule: bool,
 }
 
 impl Table {
-    /// Chooses the column, and takes the lines before the data.
-    pub(super) fn start(lines: &mut Lines, options: &Options) -> Result<Self> {
-        let survey = Survey::of(lines.unread(), options);
-        let sample = survey.sample();
-        let (column, key) = match (&survey.names[..], &survey.rows[..]) {
-            ([], []) => (0, None),
-            _ => sample
-                .choose(options)
-                .map_err(|problem| lines.refuse(survey.heading_lines.max(1), problem))?,
+    pub(super) fn start(lines: &Lines, options: &Options, summary: &mut Summary) -> Result<Self> {
+        let separator = match summary.sheet {
+            Some(_) => Separator::Byte(b'\t'),
+            None => survey::separator(lines, options.wanted),
         };
-        // The header shows the record how wide a row is.
-        let mut record = Record::new(survey.separator);
-        while lines.number < survey.heading_lines
-            && let Some(range) = lines.next()?
+        let survey = Survey::with(separator, lines, options);
+        let (sample, width) = (&survey.sample, survey.sample.width());
+        let refuse = |problem| lines.refuse(survey.heading_lines.max(1), problem);
+        let (column, key) = match width {
+            0 => (0, None),
+            _ => sample.choose(options, summary).map_err(refuse)?,
+        };
+        let is_id = |cell: &str| !is_prose(cell);
+        if options.wanted == Wanted::Ids
+            && sample.often(column, is_prose)
+            && !sample.often(column, is_id)
         {
-            let line = lines.get(range);
-            if record.is_open() || !is_decoration(line) {
-                record.feed(line);
-            }
+            return Err(refuse(format!(
+                "these are lines of text, as in a log, and not IDs; {CUT_OUT}"
+            )));
         }
-
-        let wants_times = options.wanted == Wanted::Times;
-        let is_bare = survey.names.is_empty();
-        let is_plain = match survey.separator {
-            Separator::None => true,
-            // A list of times may mix these before its keys, so its lines stay whole.
-            Separator::Byte(b',' | b'\t') => {
-                wants_times && is_bare && column == 0 && options.column.is_none()
-            }
-            _ => false,
+        summary.format = match separator {
+            _ if summary.sheet.is_some() => "workbook",
+            Separator::None => "list",
+            Separator::Byte(b'\t') => "TSV",
+            Separator::Byte(_) => "CSV",
+            Separator::Expanded(_) => "expanded table",
+            _ => "table",
         };
+        let is_as_wide = usual(sample.rows.iter().map(Vec::len)) == Some(width);
+        let is_cut_at_marks = matches!(survey.separator, Separator::Byte(_) | Separator::Bars);
         Ok(Self {
-            record: (!is_plain).then_some(record),
+            cutter: Cutter::new(separator, width),
+            rules: survey::first_lines(lines.unread())
+                .filter(|line| is_rule(line))
+                .count(),
             column,
             key,
-            header: survey.names.get(column).cloned().unwrap_or_default(),
-            width: (is_bare || column > 0 || survey.separator == Separator::Boxed)
-                .then_some(sample.width),
+            wanted: options.wanted,
+            header_line: survey.header_line,
+            heading_lines: survey.heading_lines,
+            allows_extra: column == 0
+                && key.is_none()
+                && sample.names.len() > 1
+                && is_as_wide
+                && is_cut_at_marks,
+            is_below_rule: false,
+            names: survey.sample.names,
         })
     }
 
+    /// Whether the lines after this many are plain values.
     #[inline]
-    pub(super) fn next_row<'a>(&'a mut self, lines: &'a mut Lines) -> Result<Option<Row<'a>>> {
-        if self.record.is_some() {
-            return self.next_record(lines);
-        }
-        while let Some(mut range) = lines.next()? {
-            let line = lines.get(range.clone());
-            range.end -= usize::from(line.ends_with('\r'));
-            let line = lines.get(range.clone());
-            if is_digits(line) {
-                return Ok(Some(Row {
-                    line: lines.number,
-                    cell: Ok(lines.get(range)),
-                    key: None,
-                }));
-            }
-            let cell = clean(line);
-            if !(cell.is_empty() || is_decoration(line) || cell == self.header || is_total(cell)) {
-                return lines
-                    .row(lines.number, Ok(clean(lines.get(range))), None)
-                    .map(Some);
-            }
-        }
-        Ok(None)
+    pub(super) fn is_list_from(&self, lines: u64) -> bool {
+        self.cutter.separator == Separator::None && lines >= self.heading_lines
     }
 
-    fn next_record<'a>(&'a mut self, lines: &mut Lines) -> Result<Option<Row<'a>>> {
-        let Some(record) = &mut self.record else {
+    pub(super) fn next_part(
+        &mut self,
+        lines: &mut Lines,
+        found: &mut Found,
+    ) -> Result<Option<Part>> {
+        let line = lines.number + 1;
+        if !self.cutter.take(lines)? {
             return Ok(None);
+        }
+        let is_below_rule = std::mem::replace(&mut self.is_below_rule, self.cutter.len() == 0);
+        let cutter = &self.cutter;
+        let cell = cutter.get(self.column).map_or("", clean);
+        // The header comes again where files were joined.
+        let is_header =
+            !cell.is_empty() && self.names.get(self.column).is_some_and(|it| it == cell);
+        if is_header || self.header_line == Some(line) {
+            return Ok(Some(Part::Header));
+        }
+        // Where a value has several lines, `sqlite3` draws a rule after each row.
+        let is_wrapped = cutter.is_continuation
+            || cutter.separator == Separator::Boxed && self.rules > 3 && !is_below_rule;
+        let is_comment = || {
+            lines.taken().starts_with("# ")
+                && (self.column == 0 || !Shape::of(cell).suits(self.wanted))
         };
-        let line = loop {
-            let Some(line) = read_record(record, lines)? else {
-                return Ok(None);
-            };
-            let cell = record.get(self.column).unwrap_or_default();
-            let is_skipped = match record.cells_from(0).find(|cell| !cell.is_empty()) {
-                None => true,
-                Some(first) if cell.is_empty() => record.is_continuation() || is_total(first),
-                Some(_) => cell == self.header || is_total(cell),
-            };
-            if !is_skipped {
-                break line;
-            }
+        let is_other = match cutter.cells_from(0).find(|cell| !cell.is_empty()) {
+            None => true,
+            Some(_) if line <= self.heading_lines || is_comment() => true,
+            Some(first) if cell.is_empty() => is_wrapped || is_total(first),
+            Some(_) => is_total(cell),
         };
-        let is_shifted = |width| record.cells_from(width).any(|cell| !cell.is_empty());
-        let cell = match record.get(self.column) {
-            _ if self.width.is_some_and(is_shifted) => Err(Unreadable::ExtraCells),
-            cell => cell.ok_or(Unreadable::Missing),
-        };
-        lines
-            .row(line, cell, self.key.and_then(|key| record.get(key)))
-            .map(Some)
+        if is_other {
+            return Ok(Some(Part::Other));
+        }
+        let key = self.key.and_then(|key| cutter.get(key));
+        found.set(line, self.cell(lines.taken()), key);
+        Ok(Some(Part::Row))
     }
-}
 
-/// Reads a record, and gives the line on which it starts.
-fn read_record(record: &mut Record, lines: &mut Lines) -> Result<Option<u64>> {
-    let mut start = 0;
-    while let Some(range) = lines.next()? {
-        let line = lines.get(range);
-        if !record.is_open() {
-            if is_decoration(line) {
-                continue;
-            }
-            start = lines.number;
+    /// The row's value, if the count of its cells shows that it is in its place.
+    fn cell(&self, text: &str) -> std::result::Result<&str, Unreadable> {
+        let cutter = &self.cutter;
+        let cell = cutter.get(self.column).ok_or(Unreadable::Missing)?;
+        let width = cutter.width.max(1);
+        if !self.allows_extra && cutter.cells_from(width).any(|cell| !cell.is_empty()) {
+            return Err(Unreadable::ExtraCells);
         }
-        record.feed(line);
-        if !record.is_open() {
-            return Ok(Some(start));
-        }
-        if record.size() > MAX_LINE_BYTES {
-            break;
-        }
+        let is_in_place = cutter.len() >= width
+            || match cutter.separator {
+                // Spreadsheets leave out the empty cells at the end of a row.
+                Separator::Byte(b',' | b';') | Separator::Expanded(_) => true,
+                Separator::Spaces | Separator::Words => {
+                    self.column == 0 && !text.starts_with("  ") && is_long_id(cell)
+                }
+                _ => {
+                    is_long_id(clean(cell))
+                        || Shape::of(clean(cell)) == Shape::Time
+                        || text.starts_with('"')
+                }
+            };
+        is_in_place.then_some(cell).ok_or(Unreadable::FewCells)
     }
-    if record.is_open() {
-        let problem = format!(
-            "a quote or a drawn row is not closed within {MAX_LINE_BYTES} bytes; close or remove it"
-        );
-        return Err(lines.refuse(start, problem));
-    }
-    Ok(None)
 }

@@ -1,27 +1,31 @@
-//! An .xlsx workbook as CSV, with each row on the line of its number.
+//! A sheet of an .xlsx workbook as text with tabs, with each row on the line of its number.
 
 use std::io::{self, Cursor, Read};
 
 use calamine::{DataRef, Reader, Xlsx};
 use zip::ZipArchive;
 
-use super::cell::{Shape, clean};
 use super::columns::same_name;
+use super::cut::Separator;
+use super::lines::Lines;
 use super::row::Options;
-use super::survey::Survey;
+use super::survey::{SAMPLE_BYTES, Survey};
 
 /// The limit of the file, of its unpacked parts and of its text: all are held in memory.
 const MAX_BYTES: u64 = 256 << 20;
 /// A spreadsheet keeps 15 digits of a number.
 const FIRST_ROUNDED: f64 = 1e15;
-/// A sheet with no more rows than this may be a cover or a summary.
-const MAX_COVER_ROWS: usize = 20;
 
-pub(super) fn to_csv(bytes: impl Read, options: &Options) -> io::Result<Vec<u8>> {
+/// The chosen sheet's name and text.
+pub(super) fn sheet(bytes: impl Read, options: &Options) -> io::Result<(String, Vec<u8>)> {
     let mut file = Vec::new();
     bytes.take(MAX_BYTES + 1).read_to_end(&mut file)?;
     check_size(file.len() as u64)?;
     let mut archive = ZipArchive::new(Cursor::new(&file)).map_err(not_a_workbook)?;
+    if archive.index_for_name("[Content_Types].xml").is_none() {
+        let problem = "it is a ZIP archive, not an .xlsx workbook; pipe its file in: unzip -p FILE";
+        return Err(io::Error::other(problem));
+    }
     let mut unpacked = 0;
     for index in 0..archive.len() {
         // The sizes that an archive states may be false.
@@ -40,30 +44,29 @@ pub(super) fn to_csv(bytes: impl Read, options: &Options) -> io::Result<Vec<u8>>
             return Err(io::Error::other(problem));
         }
     }
-    // Only the best sheets count: a cover is read if there is nothing else.
-    let (mut best, mut best_names, mut text) = (false, Vec::new(), Vec::new());
+    // A cover of words is read only if there is nothing else.
+    let (mut rivals, mut chosen) = (Vec::new(), <(String, Vec<u8>)>::default());
     for name in names {
-        let Some(csv) = sheet_with_data(&mut workbook, &name)? else {
-            continue;
-        };
-        let survey = Survey::of(str::from_utf8(&csv).unwrap_or_default(), options);
-        let is_table =
-            survey.rows.len() > MAX_COVER_ROWS || survey.sample().has_clear_column(options);
-        if is_table && !best {
-            (best, best_names) = (true, Vec::new());
+        let text = sheet_text(&mut workbook, &name)?;
+        let start = String::from_utf8_lossy(&text[..text.len().min(SAMPLE_BYTES)]);
+        let lines = Lines::preview_of(String::new(), &start);
+        let survey = Survey::with(Separator::Byte(b'\t'), &lines, options);
+        let is_rival = survey.sample.could_serve(options);
+        if is_rival && name.eq_ignore_ascii_case("id") {
+            return Ok((name, text));
         }
-        if is_table == best {
-            best_names.push(name);
-            text = csv;
+        rivals.extend(is_rival.then(|| name.clone()));
+        if is_rival || rivals.is_empty() && text.len() > chosen.1.len() {
+            chosen = (name, text);
         }
     }
-    if best_names.len() > 1 {
+    if rivals.len() > 1 {
         return Err(io::Error::other(format!(
             "the sheets {} each hold data; choose one with --sheet, or save each as a file",
-            list(&best_names)
+            list(&rivals)
         )));
     }
-    Ok(text)
+    Ok(chosen)
 }
 
 fn list(names: &[String]) -> String {
@@ -71,20 +74,18 @@ fn list(names: &[String]) -> String {
     quoted.join(", ")
 }
 
-/// A sheet of notes has no cell that could be an ID or a time.
-fn sheet_with_data(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> io::Result<Option<Vec<u8>>> {
+fn sheet_text(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> io::Result<Vec<u8>> {
     let mut cells = match workbook.worksheet_cells_reader(name) {
-        Err(calamine::XlsxError::NotAWorksheet(_)) => return Ok(None),
+        Err(calamine::XlsxError::NotAWorksheet(_)) => return Ok(Vec::new()),
         cells => cells.map_err(not_a_workbook)?,
     };
-    let (mut csv, mut has_data) = ("\u{feff}".as_bytes().to_vec(), false);
+    let mut csv = Vec::new();
     let (mut row, mut column, mut width) = (0, 0, 0);
     while let Some(cell) = cells.next_cell().map_err(not_a_workbook)? {
         let text = text(cell.get_value());
         if text.is_empty() {
             continue;
         }
-        has_data |= Shape::of(clean(&text)) != Shape::Text;
         let (to_row, to_column) = cell.get_position();
         let gaps = u64::from(to_row.saturating_sub(row)) + u64::from(to_column) + u64::from(width);
         check_size((csv.len() + text.len()) as u64 + gaps)?;
@@ -103,7 +104,7 @@ fn sheet_with_data(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> io::Result
     }
     pad(&mut csv, b'\t', width - column);
     csv.push(b'\n');
-    Ok(has_data.then_some(csv))
+    Ok(csv)
 }
 
 fn pad(csv: &mut Vec<u8>, byte: u8, count: u32) {

@@ -1,13 +1,12 @@
 use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use nivid::time::TimeParser;
-use nivid::{Backfill, Encoding, Error, ErrorKind, Node, Result};
-use nivid_rows::Wanted;
+use nivid::time::{DateOrder, TimeParser};
+use nivid::{Backfill, Encoding, Error, ErrorKind, MemoryStore, Node, Result};
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::input::{ColumnFlags, Row};
+use crate::input::{AppendFlag, ColumnFlags};
 use crate::issuing::{check_key, id_frame};
 use crate::output::Output;
 use crate::signals;
@@ -15,7 +14,7 @@ use crate::signals;
 /// Print a reserved ID for each time on stdin, to give old rows IDs of their own age
 ///
 /// The times must be sorted, one a line. Line N of the output belongs to line N of the input. In a
-/// layout with a shard field, a row's key follows its time after a tab or a comma.
+/// layout with a shard field, each row needs a key in another column.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nivid backfill orders --node 1023 < created_at.txt")]
 pub(crate) struct Args {
@@ -31,6 +30,15 @@ pub(crate) struct Args {
     #[arg(long, allow_negative_numbers = true)]
     key: Option<String>,
 
+    /// The column of the keys: its header, or its number from 1 [default: the one called key or
+    /// shard_key, or the only other one]
+    #[arg(long, value_name = "C", conflicts_with = "key")]
+    key_column: Option<String>,
+
+    /// How to read a date such as 03/04/2026: dmy or mdy
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<DateOrder>,
+
     /// The zone of times without an offset, such as Asia/Shanghai [default: UTC]
     #[arg(long, allow_hyphen_values = true)]
     zone: Option<String>,
@@ -38,6 +46,9 @@ pub(crate) struct Args {
     /// How to write the IDs: decimal, hex or base32
     #[arg(long, default_value = "decimal")]
     encoding: Encoding,
+
+    #[command(flatten)]
+    append: AppendFlag,
 
     #[command(flatten)]
     column: ColumnFlags,
@@ -51,83 +62,51 @@ impl Args {
         if self.key.is_some() {
             check_key(chosen, self.key.as_deref())?;
         }
-        let format = RowFormat {
-            times: TimeParser::new(self.zone.as_deref())?,
-            common_key: self.key.as_deref(),
-            has_keys: self.key.is_none() && chosen.needs_key(),
-        };
+        let has_keys = self.key.is_none() && chosen.needs_key();
+        if self.key_column.is_some() && !has_keys {
+            let problem =
+                "the layout has no shard field, so a row has no key; leave out --key-column";
+            return Err(Error::invalid(problem).into());
+        }
+        let times = TimeParser::new(self.zone.as_deref())?.date_order(self.date_order);
+        let appends = self.append.is_on(true, global)?;
         builder.validate()?;
-        let backfill = Shared::new(builder.backfill(settings.store()?.open()?)?);
+        let store = settings.store()?.open()?;
+        let rows = self
+            .column
+            .times_on_stdin(has_keys.then_some(self.key_column.as_deref()))?;
+        let appender = appends.then(|| rows.appender(&["new_id"])).transpose()?;
+        let id_for = |backfill: &Shared, time: &str, key: Option<&str>| {
+            backfill.id_at(times.parse(time)?, key.or(self.key.as_deref()))
+        };
 
+        // A node ID cannot go over the same times twice, so the first rows are tried in memory.
+        let rehearsal = Shared::new(builder.clone().backfill(MemoryStore::new())?);
+        rows.preview(|time, key| id_for(&rehearsal, time, key).map(drop))?;
+        rehearsal.close()?;
+
+        let backfill = Shared::new(builder.backfill(store)?);
         let shared = backfill.clone();
         signals::close_on_signal(move || drop(shared.close()));
-        let printed = self.print(&backfill, &format, global, out);
+        let ((before, after), mut line) = (id_frame(global), String::new());
+        let printed = match appender {
+            Some(appender) => rows.append_to_each(appender, out, |time, key| {
+                let mut text = String::new();
+                self.encoding
+                    .encode_into(id_for(&backfill, time, key)?, &mut text);
+                Ok(vec![text.into()])
+            }),
+            None => rows.answer_each(global, out, |time, key, out| {
+                before.clone_into(&mut line);
+                self.encoding
+                    .encode_into(id_for(&backfill, time, key)?, &mut line);
+                line.push_str(after);
+                Ok(out.write_all(line.as_bytes())?)
+            }),
+        };
         let closed = backfill.close();
         printed?;
         Ok(closed?)
-    }
-
-    fn print(
-        &self,
-        backfill: &Shared,
-        format: &RowFormat<'_>,
-        global: &Global,
-        out: &mut Output,
-    ) -> Outcome {
-        let (before, after) = id_frame(global);
-        let no_id = if global.json { "{\"id\":null}\n" } else { "\n" };
-        let (mut rows, mut text) = (self.column.open(None, Wanted::Times)?, String::new());
-        let mut lines_written = 0;
-        while let Some(row) = rows.next_row()? {
-            let id = format
-                .read(&row)
-                .and_then(|(unix_ms, key)| backfill.id_at(unix_ms, key))
-                .map_err(|error| row.blame(error))?;
-            // A blank line or header gets no ID, and must not move the later ones to other rows.
-            for _ in lines_written + 1..row.line {
-                out.write_all(no_id.as_bytes())?;
-            }
-            lines_written = row.line;
-
-            text.clear();
-            text.push_str(before);
-            self.encoding.encode_into(id, &mut text);
-            text.push_str(after);
-            out.write_all(text.as_bytes())?;
-            if rows.may_block() {
-                out.flush()?;
-            }
-        }
-        Ok(())
-    }
-}
-
-struct RowFormat<'a> {
-    times: TimeParser,
-    common_key: Option<&'a str>,
-    has_keys: bool,
-}
-
-impl RowFormat<'_> {
-    /// The row's time in Unix milliseconds, and its key.
-    fn read<'a>(&'a self, row: &Row<'a>) -> Result<(i64, Option<&'a str>)> {
-        if !self.has_keys {
-            return Ok((self.times.parse(row.text)?, self.common_key));
-        }
-        let text = row.text;
-        let in_line = || text.split_once('\t').or_else(|| text.split_once(','));
-        let (time, key) = (row.key.map(|key| (text, key)).or_else(in_line)).unwrap_or((text, ""));
-        let unix_ms = self.times.parse(time)?;
-        let key = key.trim();
-        // The quotes of a CSV export would put the row on another shard.
-        let unquoted = key.strip_prefix('"').and_then(|key| key.strip_suffix('"'));
-        match unquoted.unwrap_or(key) {
-            "" => Err(Error::invalid(
-                "the layout has a shard field, and this row has no key; \
-                 put it after the time and a tab or a comma, or in a column named key, or give --key",
-            )),
-            key => Ok((unix_ms, Some(key))),
-        }
     }
 }
 

@@ -1,15 +1,16 @@
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::iter;
 
-use nivid::Encoding;
 use nivid::config::Scope;
 use nivid::format::{Doubt, Reading};
-use nivid::query::{Decode, Decoding, Guesses};
+use nivid::query::{Decode, Decoder, Decoding, Guesses};
+use nivid::{Encoding, Error, Result};
+use serde_json::Value;
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::input::{ColumnFlags, for_each_id};
+use crate::input::{AppendFlag, ColumnFlags, Rows, means_stdin};
 use crate::layout_flags::LayoutFlags;
 use crate::log;
 use crate::output::Output;
@@ -35,6 +36,9 @@ pub(crate) struct Args {
     zone: Option<String>,
 
     #[command(flatten)]
+    append: AppendFlag,
+
+    #[command(flatten)]
     column: ColumnFlags,
 
     #[command(flatten)]
@@ -49,17 +53,64 @@ impl Args {
             choice: self.layout.choice(),
         };
         let decoder = decode.decoder(Scope::all(&self.layout.settings(global)?))?;
+        let reads_stdin = means_stdin(&self.ids);
+        if self.append.is_on(reads_stdin, global)? {
+            return append(self.column.ids_on_stdin()?, &decoder, out);
+        }
+        // What someone types is not pasted beside its answers.
+        let keeps_lines = reads_stdin && !io::stdin().is_terminal();
         let mut explained = Vec::new();
-        for_each_id(&self.ids, &self.column, out, |text, out| {
-            let decoding = decoder.decode(text)?;
-            match &decoding {
-                _ if global.json => out.json_line(&decoding)?,
-                Decoding::Known(reading) => write_reading(reading, out)?,
-                Decoding::Guessed(guesses) => write_guesses(guesses, out)?,
-            }
-            Ok(explain(&decoding, &mut explained, out)?)
-        })
+        self.column
+            .for_each_id(&self.ids, global, out, |text, out| {
+                let decoding = decoder.decode(text)?;
+                match &decoding {
+                    _ if global.json => out.json_line(&decoding)?,
+                    Decoding::Known(reading) => write_reading(reading, out)?,
+                    Decoding::Guessed(guesses) if keeps_lines => {
+                        write_guesses_in_line(guesses, out)?
+                    }
+                    Decoding::Guessed(guesses) => write_guesses(guesses, out)?,
+                }
+                Ok(explain(&decoding, &mut explained, out)?)
+            })
     }
+}
+
+/// Adds the time, the fields that the first row has, and the flags.
+fn append(rows: Rows, decoder: &Decoder, out: &mut Output) -> Outcome {
+    let read = |text: &str| -> Result<Reading> {
+        match decoder.decode(text)? {
+            Decoding::Known(reading) => Ok(reading),
+            Decoding::Guessed(_) => Err(Error::invalid(
+                "--append needs to know the layout of an integer; give --layout or --generator",
+            )),
+        }
+    };
+    let mut first = None;
+    rows.preview(|text, _| {
+        first.get_or_insert(read(text)?);
+        Ok(())
+    })?;
+    let fields = first.iter().flat_map(|first| first.fields.iter());
+    let fields: Vec<_> = fields.map(|(name, _)| name).collect();
+    let appender = rows.appender(&[&["time"], &fields[..], &["flags"]].concat())?;
+    rows.append_to_each(appender, out, |text, _| {
+        let reading = read(text)?;
+        if !(reading.fields.iter().map(|(name, _)| name)).eq(fields.iter().copied()) {
+            return Err(Error::invalid(format!(
+                "{text} has other fields than the first ID, so it needs other columns; \
+                 leave out --append, or give each kind of ID its own file"
+            )));
+        }
+        let mut cells = vec![Value::from(time(&reading))];
+        let values = reading
+            .fields
+            .iter()
+            .map(|(_, value)| serde_json::to_value(value));
+        cells.extend(values.map(std::result::Result::unwrap_or_default));
+        cells.push(flags(&reading.flags).into());
+        Ok(cells)
+    })
 }
 
 /// Each ID carries its flags; a long stream needs the explanation only once.
@@ -86,12 +137,32 @@ fn explain(decoding: &Decoding, explained: &mut Vec<Doubt>, out: &mut Output) ->
 fn write_reading(reading: &Reading, out: &mut Output) -> io::Result<()> {
     let id = log::printable(&reading.id);
     write!(out, "{id}  {}  {} ", shown_time(reading), label(reading))?;
-    write_fields(reading, out)
+    write_fields(reading, out)?;
+    writeln!(out)
+}
+
+fn write_guesses_in_line(guesses: &Guesses, out: &mut Output) -> io::Result<()> {
+    write!(out, "{}", guesses.id)?;
+    write_flags(&guesses.flags, out)?;
+    let mut between = "";
+    for first in &guesses.candidates {
+        for reading in iter::once(first).chain(&first.also) {
+            write!(
+                out,
+                "{between}  {}  {} ",
+                shown_time(reading),
+                label(reading)
+            )?;
+            write_fields(reading, out)?;
+            between = "  or";
+        }
+    }
+    writeln!(out)
 }
 
 fn write_guesses(guesses: &Guesses, out: &mut Output) -> io::Result<()> {
     write!(out, "{}", guesses.id)?;
-    end_line(&guesses.flags, out)?;
+    write_flags(&guesses.flags, out)?;
     let groups = guesses.candidates.iter();
     let all = groups
         .clone()
@@ -99,36 +170,42 @@ fn write_guesses(guesses: &Guesses, out: &mut Output) -> io::Result<()> {
     let width = all.map(|reading| label(reading).len()).max().unwrap_or(0);
     for first in groups {
         let time = shown_time(first);
-        write!(out, "  {time}  {:width$} ", label(first))?;
+        write!(out, "\n  {time}  {:width$} ", label(first))?;
         write_fields(first, out)?;
         let indent = time.len();
         for tie in &first.also {
-            write!(out, "  {:indent$}  {:width$} ", "", label(tie))?;
+            write!(out, "\n  {:indent$}  {:width$} ", "", label(tie))?;
             write_fields(tie, out)?;
         }
     }
-    Ok(())
+    writeln!(out)
 }
 
 fn write_fields(reading: &Reading, out: &mut Output) -> io::Result<()> {
     for (name, value) in reading.fields.iter() {
         write!(out, " {name}={value}")?;
     }
-    end_line(&reading.flags, out)
+    write_flags(&reading.flags, out)
 }
 
-fn end_line(doubts: &[Doubt], out: &mut Output) -> io::Result<()> {
-    if doubts.is_empty() {
-        return writeln!(out);
+fn write_flags(doubts: &[Doubt], out: &mut Output) -> io::Result<()> {
+    match doubts {
+        [] => Ok(()),
+        _ => write!(out, "  ({})", flags(doubts)),
     }
-    let flags: Vec<_> = doubts.iter().map(|doubt| doubt.flag).collect();
-    writeln!(out, "  ({})", flags.join(", "))
+}
+
+fn flags(doubts: &[Doubt]) -> String {
+    Vec::from_iter(doubts.iter().map(|doubt| doubt.flag)).join(", ")
+}
+
+fn time(reading: &Reading) -> Option<&str> {
+    let times = [&reading.date, &reading.local_time, &reading.time];
+    times.into_iter().find_map(Option::as_deref)
 }
 
 fn shown_time(reading: &Reading) -> &str {
-    let times = [&reading.date, &reading.local_time, &reading.time];
-    let time = times.into_iter().find_map(Option::as_deref);
-    time.unwrap_or("no time")
+    time(reading).unwrap_or("no time")
 }
 
 fn label(reading: &Reading) -> String {

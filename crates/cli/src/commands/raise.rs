@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use nivid::{Encoding, GeneratorAdmin, IdList, Raised, Result};
-use nivid_rows::Wanted;
+use nivid_rows::Summary;
+use serde::Serialize;
 
 use crate::failure::Outcome;
 use crate::global::Global;
@@ -54,31 +55,48 @@ impl Args {
         check_encoding(admin.settings(), self.encoding)?;
         let admin = admin.force(self.force).encoding(self.encoding);
         let admin = self.gone.apply(admin, GeneratorAdmin::gone);
-        let raised = match &self.above {
-            Some(latest) => admin.raise(latest)?,
-            None => admin.raise_all(self.column.open(self.above_all.as_deref(), Wanted::Ids)?)?,
+        let (raised, read) = match &self.above {
+            Some(latest) => (admin.raise(latest)?, None),
+            None => {
+                let mut rows = Rows::open(self.above_all.as_deref(), self.column.options())?;
+                (admin.raise_all(&mut rows)?, Some(rows.summary()))
+            }
         };
-        write(&raised, global, out)?;
+        write(
+            &Report {
+                raised: &raised,
+                read,
+            },
+            global,
+            out,
+        )?;
         Ok(raised.complete().map(drop)?)
     }
 }
 
-impl IdList for Rows {
+impl IdList for &mut Rows {
     fn read_next(&mut self, read: &mut dyn FnMut(&str) -> Result<()>) -> Result<bool> {
-        let Some(row) = self.next_row()? else {
-            return Ok(false);
-        };
-        read(row.text)
-            .map(|()| true)
-            .map_err(|error| row.blame(error))
+        self.read_row(read)
     }
 }
 
-fn write(raised: &Raised, global: &Global, out: &mut Output) -> Outcome {
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    raised: &'a Raised,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    read: Option<Summary>,
+}
+
+fn write(report: &Report<'_>, global: &Global, out: &mut Output) -> Outcome {
     if global.json {
-        return Ok(out.json_line(raised)?);
+        return Ok(out.json_line(report)?);
     }
+    let raised = report.raised;
     out.row("Generator", &raised.generator)?;
+    if let Some(read) = &report.read {
+        out.row("Read", read)?;
+    }
     let time = raised.time.as_ref().map(|time| format!(" ({time})"));
     let others = raised.count.filter(|&count| count > 1);
     let others = others.map(|count| format!(" and {} more", count - 1));

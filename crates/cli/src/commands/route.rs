@@ -3,10 +3,11 @@ use std::io::Write;
 use nivid::Encoding;
 use nivid::config::Scope;
 use nivid::query::{Route, Routed};
+use serde_json::Value;
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::input::{ColumnFlags, for_each_id};
+use crate::input::{AppendFlag, ColumnFlags, means_stdin};
 use crate::layout_flags::LayoutFlags;
 use crate::log;
 use crate::output::Output;
@@ -45,6 +46,9 @@ pub(crate) struct Args {
     encoding: Encoding,
 
     #[command(flatten)]
+    append: AppendFlag,
+
+    #[command(flatten)]
     column: ColumnFlags,
 
     #[command(flatten)]
@@ -53,6 +57,8 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
+        let reads_stdin = means_stdin(&self.ids) && self.key.is_empty();
+        let appends = self.append.is_on(reads_stdin, global)?;
         let route = Route {
             shards: self.shards,
             interleave: self.interleave,
@@ -76,8 +82,32 @@ impl Args {
         if let Some(warning) = routing.skew() {
             log::line("warning", &warning);
         }
-        for_each_id(&self.ids, &self.column, out, |text, out| {
-            write(routing.id(text)?, out)
-        })
+        if appends {
+            let rows = self.column.ids_on_stdin()?;
+            let mut has_tables = false;
+            rows.preview(|text, _| {
+                has_tables = routing.id(text)?.table.is_some();
+                Ok(())
+            })?;
+            let names: &[_] = if has_tables {
+                &["database", "table"]
+            } else {
+                &["shard"]
+            };
+            let appender = rows.appender(names)?;
+            return rows.append_to_each(appender, out, |text, _| {
+                let routed = routing.id(text)?;
+                Ok(
+                    match routed.database.zip(routed.table).filter(|_| has_tables) {
+                        Some((database, table)) => vec![database.into(), table.into()],
+                        None => vec![Value::from(routed.shard)],
+                    },
+                )
+            });
+        }
+        self.column
+            .for_each_id(&self.ids, global, out, |text, out| {
+                write(routing.id(text)?, out)
+            })
     }
 }

@@ -46,7 +46,7 @@ fn a_blank_line_keeps_the_later_ids_beside_their_rows() {
         .init()
         .pipe(BACKFILL, "2020-01-01\n\n \n2020-01-02\n\n");
     let blank: Vec<_> = run.ok().lines().map(str::is_empty).collect();
-    assert_eq!(blank, [false, true, true, false]);
+    assert_eq!(blank, [false, true, true, false, true]);
 }
 
 #[test]
@@ -60,7 +60,8 @@ fn a_file_from_powershell_is_read() {
 }
 
 #[test]
-fn a_bad_row_is_named_and_the_ids_before_it_are_printed() {
+fn a_late_bad_row_is_named_and_the_ids_before_it_are_printed() {
+    let good = "2020-01-01\n".repeat(20_000);
     let long = "1".repeat(1_000_000);
     let cases: [(&[u8], &str); 5] = [
         (b"2019-12-31", "sort"),
@@ -72,9 +73,9 @@ fn a_bad_row_is_named_and_the_ids_before_it_are_printed() {
     for (row, phrase) in cases {
         let run = Sandbox::new()
             .init()
-            .pipe(BACKFILL, [b"2020-01-01\n", row].concat());
-        run.fails(2, &["stdin, line 2", phrase]);
-        assert_eq!(run.stdout.lines().count(), 1);
+            .pipe(BACKFILL, [good.as_bytes(), row].concat());
+        run.fails(2, &["stdin, line 20001", phrase]);
+        assert_eq!(run.stdout.lines().count(), 20_000);
     }
     let run = Sandbox::new().init().pipe(BACKFILL, "2001-01-01");
     run.fails(2, &["line 1", "2001"]);
@@ -118,7 +119,9 @@ fn keys_come_from_the_rows_or_from_the_flag() {
         let shard = |id: Id| id.as_u64() % 256;
         run.ids().into_iter().map(shard).collect::<Vec<_>>()
     };
-    let rows = "2026-01-02,7\n2026-01-02 10:00\t258\n\"2026-01-03\", \"9\"";
+    let rows = "2026-01-02,7\n2026-01-02 10:00,258\n\"2026-01-03\", \"9\"";
+    let wide = "2026-01-02\t5\t42\n2026-01-03\t6\t42\n";
+    assert_eq!(shards(&["--key-column", "3"], wide), [42, 42]);
     assert_eq!(shards(&[], rows), [7, 2, 9]);
     assert_eq!(shards(&["--key", "3"], "2026-01-02\n2026-01-03"), [3, 3]);
 
@@ -157,4 +160,34 @@ fn a_table_keeps_its_ids_beside_their_rows() {
         .pipe(&[BACKFILL, &["--column", "Created_At"]].concat(), rows);
     let id = run.ok().strip_prefix('\n').unwrap().trim_end();
     assert_eq!(unix_ms(id.parse().unwrap()), NEW_YEAR_2020);
+}
+
+#[test]
+fn a_mistake_in_the_first_rows_leaves_the_node_id_unused() {
+    let sandbox = Sandbox::new().init();
+    let args = ["backfill", "sharded", "--node", "5"];
+    for (row, phrase) in [
+        ("2026-01-03,NULL", "NULL"),
+        ("2026-01-02,7", "sort"),
+        ("03/04/2026,7", "--date-order"),
+    ] {
+        let run = sandbox.pipe(&args, format!("2026-01-03,7\n{row}\n"));
+        run.fails(2, &["line 2", phrase]);
+        assert_eq!(run.stdout, "");
+    }
+    assert_eq!(sandbox.pipe(&args, "2026-01-02,7\n").ids().len(), 1);
+}
+
+#[test]
+fn ids_are_appended_to_rows_whose_date_order_is_given() {
+    let args = [BACKFILL, &["--append", "--date-order", "dmy"]].concat();
+    let run = Sandbox::new().init().pipe(&args, "id;day\n7;02/01/2020\n");
+    let id = run
+        .ok()
+        .strip_prefix("id;day;new_id\n7;02/01/2020;")
+        .unwrap();
+    assert_eq!(
+        unix_ms(id.trim_end().parse().unwrap()),
+        NEW_YEAR_2020 + 86_400_000
+    );
 }

@@ -68,7 +68,7 @@ fn wrong_input_is_refused_with_a_remedy() {
     }
     let partial = run(&sandbox, "route --shards 4", "5\r\n\nsix\n");
     partial.fails(2, &["stdin, line 3", "six"]);
-    assert_eq!(partial.stdout, "1\n");
+    assert_eq!(partial.stdout, "1\n\n");
 }
 
 #[test]
@@ -90,4 +90,69 @@ fn only_a_skewed_modulo_gets_a_warning() {
     }
     let facts = run(&sandbox, "layout sonyflake --json", "").json();
     assert!(facts["modulo_warning"].as_str().unwrap().contains("odd"));
+}
+
+#[test]
+fn each_line_of_the_input_gets_one_line() {
+    let sandbox = Sandbox::new();
+    let csv = "id,note\n5,\"two\nlines\"\n\n6,x\nTotal,\n";
+    let routed = run(&sandbox, "route --shards 4", csv);
+    assert_eq!(routed.ok(), "\n1\n\n\n2\n\n");
+    let note = "note: read stdin as CSV, column \"id\": 2 rows used, 3 passed over\n";
+    assert_eq!(routed.stderr, note);
+    assert_eq!(run(&sandbox, "route --shards 4", "5\n").stderr, "");
+    assert_eq!(
+        run(&sandbox, "route --shards 4", "[\n5,\n6\n]").ok(),
+        "1\n2\n"
+    );
+    for command in ["decode", "decode --json"] {
+        let decoded = run(&sandbox, command, "id\n--\n1050118621198921728\n(1 row)\n");
+        let has_id = |line: &str| line.contains("1050118621198921728");
+        let lines: Vec<_> = decoded.ok().lines().map(has_id).collect();
+        assert_eq!(lines, [false, false, true, false]);
+    }
+}
+
+#[test]
+fn answers_are_appended_in_the_format_of_the_input() {
+    let sandbox = Sandbox::new();
+    for (command, input, output) in [
+        ("route --shards 4", "5\n6", "5,1\n6,2\n"),
+        (
+            "route --shards 2x2",
+            "\u{feff}id;note;table\r\n'7;\"a;\r\nb\";oak\r\n6\r\n",
+            "\u{feff}id;note;table;database;nivid_table\r\n'7;\"a;\r\nb\";oak;1;1\r\n6;;;1;0\r\n",
+        ),
+        (
+            "route --shards 4",
+            "{\"id\": 5}\n",
+            "{\"id\": 5,\"shard\":1}\n",
+        ),
+        (
+            "decode --layout snowflake",
+            "id\n2006515713438674944\n",
+            "id,time,node,sequence,flags\n2006515713438674944,2026-01-01T00:00:00.000Z,7,0,\n",
+        ),
+    ] {
+        assert_eq!(
+            run(&sandbox, &format!("{command} --append"), input).ok(),
+            output
+        );
+    }
+    let append = "route --shards 4 --append";
+    run(&sandbox, append, "[5]").fails(2, &["a JSON document"]);
+    run(&sandbox, append, " id\n---\n 5\n").fails(2, &["export it as CSV"]);
+    run(&sandbox, "decode --append", "2006515713438674944\n").fails(2, &["--layout"]);
+    sandbox.write("in.csv", b"id,name\n5,M\xfcller\n");
+    let latin = std::fs::read(sandbox.path("in.csv")).unwrap();
+    let args: Vec<_> = append.split(' ').collect();
+    sandbox
+        .pipe(&args, latin)
+        .fails(2, &["line 2", "--charset"]);
+    let mut command = sandbox.command(&[&args[..], &["--charset", "latin1"]].concat());
+    command.stdin(std::fs::File::open(sandbox.path("in.csv")).unwrap());
+    assert_eq!(
+        command.output().unwrap().stdout,
+        b"id,name,shard\n5,M\xfcller,1\n"
+    );
 }

@@ -51,21 +51,21 @@ fn expanded_records_are_rows() {
                 "-[ RECORD 2 ]---\nnote | x\nid   | <B>\n",
                 "-[ RECORD 3 ]---\nnote | cut short\n",
             ),
-            "4:A 7:B 9:Missing",
+            "1:A 5:B 8:Missing",
         ),
         (
             "┌─[ RECORD 1 ]─┐\n│ n  │ 1 │\n│ id │ <A> │\n└────┴────┘\n",
-            "3:A",
+            "1:A",
         ),
-        ("n|1\nid|<A>\n\nn|2\nid|<B>\n", "2:A 5:B"),
+        ("n|1\nid|<A>\n\nn|2\nid|<B>\n", "1:A 3:B"),
         (
             concat!(
                 "*** 1. row ***\n  id: <A>\nnote: two\nlines\n",
                 "*** 2. row ***\n  id: NULL\nnote: x\n2 rows in set (0.001 sec)\n",
             ),
-            "2:A 6:Null",
+            "1:A 5:Null",
         ),
     ]);
     let joined = fill("-[ RECORD 1 ]-\nid | <A>\nid | <B>\n");
-    assert_eq!(read_with(joined.as_bytes(), &column("2")), "3:B");
+    assert_eq!(read_with(joined.as_bytes(), &column("2")), "1:B");
 }

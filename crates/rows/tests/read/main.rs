@@ -1,6 +1,7 @@
 //! Files as people save them, through the reader.
 
 mod clients;
+mod rivals;
 mod workbooks;
 
 use std::io::Write;
@@ -85,7 +86,7 @@ fn the_id_column_of_a_table_is_found() {
             "\u{feff}who;orderId;sum\nx;'<A>;1,50\n;;\ny;<B>;2,00\n",
             "2:A 4:B",
         ),
-        ("tea\t<A>\t3\nrice\t<B>\t4\n", "1:A 2:B"),
+        ("tea\t<A>\t3.5\nrice\t<B>\t4.5\n", "1:A 2:B"),
         ("<A> 2026-01-02 10:00\n<B> 2026-01-02 10:01\n", "1:A 2:B"),
         ("id,sum\n5,1.25E+01\n6,2.5E+00\n", "2:5 3:6"),
         ("paid|<A>|x\n\npaid|<B>|y\n", "1:A 3:B"),
@@ -124,7 +125,7 @@ fn json_keeps_every_digit() {
             "{\"count\":2,\n\"data\":[\n{\"id\":<A>},\n{\"id\":<B>}\n],\"more\":false}",
             "3:A 4:B",
         ),
-        ("{\"_id\":{\"$oid\":\"<A>\"},\"tags\":[1]}", "1:A"),
+        ("{\"_id\":{\"$oid\":\"<A>\"},\"tags\":[\"new\"]}", "1:A"),
     ]);
     let long = format!("[{}{B}]", format!("{A},").repeat(40_000));
     assert_eq!(read(long), "1:A ".repeat(40_000) + "1:B");
@@ -138,7 +139,11 @@ fn encodings_and_gzip_give_the_same_rows() {
         (encoding_rs::WINDOWS_1252, "Schlüssel"),
     ] {
         let text = format!("n,{name}\n{B},{A}\n");
-        assert_eq!(read_with(&encoding.encode(&text).0, &column(name)), "2:A");
+        let mut options = column(name);
+        options.charset = Some(encoding.name().to_owned());
+        assert_eq!(read_with(&encoding.encode(&text).0, &options), "2:A");
+        let text = format!("{name},note\n{A},{name}\n");
+        assert_eq!(read(encoding.encode(&text).0), "2:A");
     }
     let text = fill("\u{feff}<A>\r\n<B>");
     for unit in [u16::to_le_bytes, u16::to_be_bytes] {
@@ -167,14 +172,46 @@ fn a_column_is_chosen_by_name_or_number() {
 #[test]
 fn times_come_with_their_keys() {
     let mut options = Options::default();
-    options.wanted = Wanted::Times;
+    options.wanted = Wanted::KeyedTimes;
     let read = |text: &str| read_with(text.as_bytes(), &options);
     assert_eq!(
         read("user,created_at\n7,2020-01-01 10:00\n"),
         "2:2020-01-01 10:00/7"
     );
-    assert_eq!(read("id,day,state\n7,2020-01-01,paid\n"), "2:2020-01-01");
-    assert_eq!(read("2020-01-01,7\n"), "1:2020-01-01,7");
+    assert_eq!(read("id,day,Key\n7,2020-01-01,ann\n"), "2:2020-01-01/ann");
+    assert_eq!(read(",day,user\n0,2020-01-01,42.0\n"), "2:2020-01-01/42");
+    assert_eq!(read("2020-01-01,1000000001\n"), "1:2020-01-01/1000000001");
+    assert_eq!(read("March 1, 2026\t12e456\n"), "1:March 1, 2026/12e456");
+    for (text, phrase) in [
+        ("2020-01-01,42,1.50\n", "--key-column"),
+        (",day\n0,2020-01-01\n", "no key column"),
+        ("0,2020-01-01\n1,2020-01-02\n", "no key column"),
+        ("2020-01-01\n", "no key column"),
+        (
+            "key,gmt_create,paid\n1,1772359200000,2026-03-05\n",
+            "\"gmt_create\" (2, such as \"1772359200000\"), \"paid\"",
+        ),
+    ] {
+        assert!(read(text).contains(phrase), "{text}: {}", read(text));
+    }
+    for (key, phrase) in [
+        ("", "empty"),
+        ("NULL", "NULL"),
+        ("\\N", "NULL"),
+        ("NaN", "NULL"),
+        ("42.5", "float"),
+        ("inf", "float"),
+        ("1e-05", "float"),
+        ("2.02805E+18", "scientific"),
+        ("2028047592453181440.0", "lost digits"),
+        ("Gr\u{fffd}e", "--charset"),
+    ] {
+        let rows = read(&format!("day,key\n2020-01-01,7\n2020-01-02,{key}\n"));
+        assert!(
+            rows.starts_with("2:2020-01-01/7 ") && rows.contains("line 3") && rows.contains(phrase),
+            "{rows}"
+        );
+    }
 }
 
 #[test]
@@ -183,7 +220,7 @@ fn what_cannot_be_read_on_names_its_line_and_cause() {
     for (text, phrase) in [
         (
             "order_id,user_id\n<A>,<B>\n",
-            "\"order_id\" (1), \"user_id\" (2); choose one with --column",
+            "\"order_id\" (1, such as \"A\"), \"user_id\" (2, such as \"B\"); choose one with --column",
         ),
         ("id\n1.9E+18\n", "line 2: 1.9E+18 is in scientific"),
         ("id\n1,9E+18\n", "line 2: 1,9E+18 is in scientific"),

@@ -1,0 +1,120 @@
+//! What has a rival is not chosen, and what is not a table is not read as one.
+
+use nivid_rows::Options;
+
+use crate::{check, column, fill, read, read_with};
+
+#[track_caller]
+fn stops(cases: &[(&str, &str)]) {
+    let results = cases
+        .iter()
+        .map(|(text, phrase)| (text, phrase, read(fill(text))));
+    let wrong: Vec<_> = results
+        .filter(|(_, phrase, got)| !got.contains(**phrase))
+        .collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn any_column_of_integers_or_codes_is_a_rival() {
+    stops(&[
+        ("order_num,customer_id\n101,7\n102,102\n", "--column"),
+        ("invoice,customer_id\nINV-2026-0001,40\n", "\"invoice\" (1"),
+        ("order_id,qty\n<A>,2\n", "\"qty\" (2"),
+        ("coupon,user\nKXQPT,7\nBWMZA,8\n", "\"coupon\" (1"),
+        ("order_id,user\nNULL,7\n", "\"order_id\" (1, empty)"),
+        ("id,ID\n<A>,<B>\n", "--column"),
+    ]);
+    check(&[
+        ("qty,ID\n<B>,5\n", "2:5"),
+        (
+            "day,sum,state,ref\n2026-03-01,1.5,PAID,<A>\n1 Mar 2026,2.5,PAID,<B>\n",
+            "2:A 3:B",
+        ),
+    ]);
+}
+
+#[test]
+fn no_row_is_dropped_or_made_up() {
+    check(&[
+        ("# shop\nname,id\n# 1 fan,<A>\n# the end\n", "3:A"),
+        ("name,id\n(2 cups),<A>\nTime: 5 ms,<B>\n", "2:A 3:B"),
+        ("tea\t<A>\ntwo\\\nlines\t<B>\ntea\t<A>\n", "1:A 2:B 4:A"),
+        (
+            "<A>\ttea\n<B>\ttwo\\\n12\n<A>\tC:\\\n<B>\tx\n",
+            "1:A 2:B 4:A 5:B",
+        ),
+        (
+            "id|note\n5|two\nlines\n6|x\n7|y\n",
+            "2:5 3:FewCells 4:6 5:7",
+        ),
+        ("<A>\nsent by the shop\n<B>\n<A>\n", "1:A 2:Prose 3:B 4:A"),
+        (
+            "┌──┬──┐\n│ id │ n │\n├──┼──┤\n│ <A> │ two │\n│ │ lines │\n├──┼──┤\n│ │ x │\n└──┴──┘\n",
+            "4:A 7:Empty",
+        ),
+    ]);
+    let spanning = b"id\n\"x\ny\"\n\"p\ny\"\n";
+    assert_eq!(read(spanning), "2:x\ny 4:p\ny");
+}
+
+#[test]
+fn a_list_in_json_is_read_on_every_page_if_it_has_no_rival() {
+    check(&[
+        (
+            "{\"ids\":[\"<A>\",\"<B>\"]}\n{\"ids\":[\"<A>\"]}\n",
+            "1:A 1:B 2:A",
+        ),
+        (
+            "{\"errors\":[],\"data\":{\"orders\":[{\"id\":<A>}]},\"tags\":[\"new\"]}",
+            "1:A",
+        ),
+        (
+            "{\"id\":<A>,\"items\":[{\"sku\":5}]}\n{\"id\":<B>,\"items\":[]}\n",
+            "1:A 2:B",
+        ),
+        ("{\n\"id\":<A>\n}\n{\n\"id\":<B>\n}\n", "1:A 4:B"),
+        ("[{\"id\":<A>}]\n[{\"id\":<B>}]\n", "1:A 2:B"),
+    ]);
+    let two = "{\"users\":[{\"id\":<A>}],\n\"orders\":[{\"id\":<B>}]}";
+    let late = format!("{{\"users\":[{}1],\"orders\":[2]}}", "<A>,".repeat(30_000));
+    stops(&[
+        (
+            two,
+            "\"users\" (such as \"A\"), \"orders\" (such as \"B\"); choose one with --list",
+        ),
+        (&late, "\"users\", \"orders\"; choose one with --list"),
+        (
+            "{\"data\":[{\"id\":<A>}],\"meta\":{\"newest_id\":<A>}}\n",
+            "--list",
+        ),
+        ("[1,2]\n[3,4]\n", "--list"),
+        ("{\"id\":{\"0\":<A>,\"1\":<B>}}", "orient=\"records\""),
+    ]);
+    let mut options = Options::default();
+    options.list = Some("Orders".to_owned());
+    assert_eq!(read_with(fill(two).as_bytes(), &options), "2:B");
+    let rows = fill("[<A>,1]\n[<B>,2]\n");
+    assert_eq!(read_with(rows.as_bytes(), &column("1")), "1:A 2:B");
+}
+
+#[test]
+fn other_formats_are_named_with_a_way_to_export_them() {
+    stops(&[
+        (
+            "-- MySQL dump\nINSERT INTO `t` VALUES (<A>,'x');\n",
+            "SQL dump",
+        ),
+        ("PRAGMA foreign_keys=OFF;\nBEGIN TRANSACTION;\n", "SQL dump"),
+        ("[2026-03-01 10:00:00] INFO saved <A>\n", "a log; cut"),
+        ("2026-03-01 10:00:00,100 INFO order id: <A>\n", "a log; cut"),
+        ("saved order <A>\nsent the order <B>\n", "as in a log"),
+        ("<orders>\n<id>5</id>\n</orders>\n", "XML"),
+        ("PAR1\x15\x04", "Parquet"),
+        ("SQLite format 3\0", "sqlite3 FILE"),
+        ("BZh91AY&SY", "bzip2 -dc"),
+        ("1\x002\x003\0\n\0", "--charset utf-16le"),
+    ]);
+    assert!(read(b"\x28\xb5\x2f\xfd\x04").contains("zstd -dc"));
+    check(&[("BZh1\nPAR1\n", "1:BZh1 2:PAR1")]);
+}
