@@ -1,6 +1,6 @@
 //! Formats that are not read, each with the way to export it.
 
-use super::cell::is_time;
+use super::cell::{is_rule, is_time};
 
 /// First bytes, and what to say of them.
 pub(super) const MARKS: [(&[u8], &str); 11] = [
@@ -55,6 +55,11 @@ pub(super) fn by_text(text: &str) -> Option<String> {
     } else if first.starts_with('<') && first.ends_with('>') && lines().any(|it| it.contains("</"))
     {
         "it is XML or HTML; export it as CSV, or cut the IDs out: xmllint --xpath '//id/text()' FILE"
+    } else if !first.contains('|')
+        && lines().nth(1).is_some_and(is_rule)
+        && lines().nth(2).is_some_and(|row| row.starts_with('['))
+    {
+        "it is JSON in a drawn table; export it with nothing around it, as with psql -At"
     } else if is_logged(first) {
         return Some(format!("it is a log; {CUT_OUT}"));
     } else {

@@ -51,14 +51,22 @@ pub(super) fn is_enough(text: &str, options: &Options) -> bool {
 }
 
 impl Json {
-    pub(super) fn start(lines: &Lines, options: &Options, summary: &mut Summary) -> Result<Self> {
+    pub(super) fn start(
+        lines: &mut Lines,
+        options: &Options,
+        summary: &mut Summary,
+    ) -> Result<Self> {
         let text = after_remarks(lines.unread());
         let first_line = text.split_once('\n').unwrap_or_default().0;
-        let is_lines = first_line
-            .trim_end_matches([' ', '\r', ','])
-            .ends_with(['}', ']'])
-            && first_line.matches(['{', '[']).count() <= first_line.matches(['}', ']']).count()
-            || split_value(first_line).is_some();
+        let is_lines = match split_value(first_line) {
+            Some((_, rest)) => split_value(rest).is_none(),
+            // The first row may be a broken one.
+            None => {
+                first_line.starts_with('{')
+                    && first_line.trim_end().ends_with('}')
+                    && text.lines().nth(1).is_none_or(|line| line.starts_with('{'))
+            }
+        };
         let mut json = Self {
             names: Vec::new(),
             list: OUTERMOST.to_owned(),
@@ -70,7 +78,20 @@ impl Json {
             walk: Walk::default(),
             fields: Vec::new(),
         };
-        let lists = json.survey(lines)?;
+        let mut lists = json.survey(lines)?;
+        if let Some(list) = &options.list
+            && !lists.iter().any(|(name, _)| same_name(name, list))
+        {
+            // It may lie behind a long one.
+            while let Some(step) = json.walk.step(lines)? {
+                summary.rows_passed_over += u64::from(matches!(step, Step::Element));
+                if matches!(step, Step::List) && same_name(json.walk.path(), list) {
+                    while lines.unread().len() < SAMPLE_BYTES && lines.fill()? {}
+                    lists = json.survey(lines)?;
+                    break;
+                }
+            }
+        }
         let refuse = |problem| lines.refuse(1, problem);
         let (list, sample) = &lists[choose_list(&lists, options).map_err(refuse)?];
         if !sample.rows.is_empty() && !sample.names.is_empty() {
@@ -79,7 +100,8 @@ impl Json {
             json.key = key.map(|key| sample.names[key].clone());
         }
         (json.list, json.names) = (list.clone(), sample.names.clone());
-        json.known_lists = lists.into_iter().map(|(name, _)| name).collect();
+        let filled = lists.into_iter().filter(|(_, list)| !list.rows.is_empty());
+        json.known_lists = filled.map(|(name, _)| name).collect();
         summary.format = if json.has_row_a_line() {
             "JSON Lines"
         } else {
@@ -96,12 +118,16 @@ impl Json {
     /// Each list with its first rows. The outermost values come first.
     fn survey(&self, lines: &Lines) -> Result<Vec<(String, Sample)>> {
         let mut lists = vec![(OUTERMOST.to_owned(), Sample::default())];
-        let (mut preview, mut walk, mut elements) = (lines.preview(), Walk::default(), 0);
+        let (mut preview, mut walk, mut elements) = (lines.preview(), self.walk.clone(), 0);
         while lists[0].1.rows.len() < SAMPLE_ROWS {
             match walk.step(&mut preview) {
-                Ok(Some(Step::Document)) => {
-                    lists[0].1.rows.push(Vec::new());
-                    elements = 0;
+                Ok(Some(Step::Document)) => lists[0].1.rows.push(Vec::new()),
+                Ok(Some(Step::List)) => {
+                    if walk.path() == BARE {
+                        lists[0].1.rows.push(Vec::new());
+                        elements = 0;
+                    }
+                    sample_of(&mut lists, walk.path());
                 }
                 Ok(Some(Step::Scalar)) => {
                     let name = walk.path().split(".$").next().unwrap_or_default();
@@ -113,11 +139,7 @@ impl Json {
                     if path == BARE && !value.starts_with(['{', '[']) {
                         add(&mut lists[0].1, value, &elements.to_string(), 1);
                     }
-                    if lists.len() < MAX_NAMES && lists.iter().all(|(name, _)| name != path) {
-                        lists.push((path.to_owned(), Sample::default()));
-                    }
-                    let list = lists.iter_mut().find(|(name, _)| name == path);
-                    if let Some((_, sample)) = list.filter(|it| it.1.rows.len() < SAMPLE_ROWS) {
+                    if let Some(sample) = sample_of(&mut lists, path) {
                         sample.rows.push(Vec::new());
                         add(sample, value, "", 0);
                     }
@@ -185,7 +207,7 @@ impl Json {
             match step {
                 Step::Element if path == self.list => return Ok(Some(Part::Row)),
                 Step::Element => {}
-                Step::Document | Step::Scalar => continue,
+                Step::Document | Step::List | Step::Scalar => continue,
             }
             if self.options.list.is_none() && !self.known_lists.iter().any(|list| list == path) {
                 let mut sample = Sample {
@@ -202,6 +224,15 @@ impl Json {
         }
         Ok(None)
     }
+}
+
+/// The sample of the list at `path`, if there is room for it and for another row.
+fn sample_of<'a>(lists: &'a mut Vec<(String, Sample)>, path: &str) -> Option<&'a mut Sample> {
+    if lists.len() < MAX_NAMES && lists.iter().all(|(name, _)| name != path) {
+        lists.push((path.to_owned(), Sample::default()));
+    }
+    let (_, sample) = lists.iter_mut().find(|(name, _)| name == path)?;
+    (sample.rows.len() < SAMPLE_ROWS).then_some(sample)
 }
 
 /// Puts the scalars of `value` into the sample's last row.
@@ -246,7 +277,12 @@ fn choose_list(
     let mut rivals: Vec<_> = (0..lists.len()).collect();
     if let Some(list) = &options.list {
         let named = lists.iter().position(|(name, _)| same_name(name, list));
-        return named.ok_or_else(|| format!("there is no list {list:?} in the first {SAMPLE_BYTES} bytes; give --list one of {}", show(&rivals)));
+        return named.ok_or_else(|| {
+            format!(
+                "there is no list {list:?}; give --list one of {}",
+                show(&rivals)
+            )
+        });
     }
     let outermost = &lists[0].1;
     let is_single = outermost.rows.len() == 1;
@@ -273,9 +309,15 @@ fn choose_list(
         .iter()
         .find(|&&index| same_name(&lists[index].0, "id"));
     match rivals[..] {
-        [] => Ok(usize::from(
-            lists.len() == 2 && (is_wrapper || outermost.names.is_empty()),
-        )),
+        [] if lists.len() > 1 && (is_wrapper || outermost.names.is_empty()) => {
+            let filled = (1..lists.len()).filter(|&index| !lists[index].1.rows.is_empty());
+            match Vec::from_iter(filled)[..] {
+                [] => Ok(1),
+                [only] => Ok(only),
+                ref all => Err(ask_for_list(&show(all))),
+            }
+        }
+        [] => Ok(0),
         [only] => Ok(only),
         [0, ..] if is_bare && options.column.is_some() => Ok(0),
         [0, ..]

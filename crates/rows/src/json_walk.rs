@@ -14,8 +14,10 @@ pub(super) const BARE: &str = "[]";
 
 /// What the walk has taken.
 pub(super) enum Step {
-    /// The start of an outermost value.
+    /// The start of an outermost object.
     Document,
+    /// The start of a list. One that nothing wraps also starts a document.
+    List,
     /// An element of the list at the walk's path.
     Element,
     /// A value at the walk's path that lies in no list.
@@ -83,7 +85,9 @@ impl Walk {
                 _ => return take_value(lines).map(|()| Some(Step::Scalar)),
             }
             lines.take(1);
-            if is_outside {
+            if self.is_in_list {
+                return Ok(Some(Step::List));
+            } else if is_outside {
                 return Ok(Some(Step::Document));
             }
         }

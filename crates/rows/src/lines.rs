@@ -7,8 +7,6 @@ use std::ops::Range;
 use memchr::memchr;
 use nivid::{Error, ErrorKind, Result};
 
-use super::cell::is_digits;
-
 /// The longest line or row.
 const MAX_PART_BYTES: usize = 512 * 1024;
 pub(super) const READ_BYTES: usize = 64 * 1024;
@@ -97,15 +95,15 @@ impl Lines {
         &self.text[range]
     }
 
-    /// Takes the next line as a new part, if it has arrived and has only digits.
+    /// Takes the next line as a new part, if it has arrived and passes `test`.
     #[inline]
-    pub(super) fn take_digits(&mut self) -> Option<Range<usize>> {
+    pub(super) fn take_line_if(&mut self, test: impl Fn(&str) -> bool) -> Option<Range<usize>> {
         let unread = self.unread();
         let length = memchr(b'\n', unread.as_bytes())?;
-        let digits = unread[..length]
+        let line = unread[..length]
             .strip_suffix('\r')
             .unwrap_or(&unread[..length]);
-        let range = is_digits(digits).then_some(self.end..self.end + digits.len())?;
+        let range = test(line).then_some(self.end..self.end + line.len())?;
         (self.start, self.end) = (self.end, self.end + length + 1);
         self.number += 1;
         Some(range)

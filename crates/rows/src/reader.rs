@@ -48,6 +48,8 @@ impl Reader {
         let name = path.map_or("stdin".to_owned(), |path| path.display().to_string());
         let source = source::open(path, options).map_err(|error| cannot_read(&name, error))?;
         let mut lines = Lines::new(name.clone(), source.text);
+        // The decoder hands over by themselves the bytes that might have been a byte-order mark.
+        while source.arrived > 3 && lines.unread().len() <= 3 && lines.fill()? {}
         let is_enough = |text: &str| match json::is_json(text) {
             true => json::is_enough(text, options),
             false => survey::is_enough(text, options),
@@ -62,7 +64,7 @@ impl Reader {
         let format = if is_text && let Some(problem) = foreign::by_text(lines.unread()) {
             return Err(cannot_read(&lines.name, problem));
         } else if is_text && json::is_json(lines.unread()) {
-            Format::Json(Box::new(Json::start(&lines, options, &mut summary)?))
+            Format::Json(Box::new(Json::start(&mut lines, options, &mut summary)?))
         } else {
             Format::Table(Box::new(Table::start(&lines, options, &mut summary)?))
         };
@@ -130,13 +132,13 @@ impl Reader {
     /// The next row, or `None` at the end. An error names the file and line, and ends the reading.
     #[inline]
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
-        if matches!(&self.format, Format::Table(table) if table.is_list_from(self.lines.number))
-            && let Some(digits) = self.lines.take_digits()
+        if let Format::Table(table) = &self.format
+            && let Some(value) = table.take_plain(&mut self.lines)
         {
             self.summary.rows_used += 1;
             return Ok(Some(Row {
                 line: self.lines.number,
-                cell: Ok(self.lines.get(digits)),
+                cell: Ok(self.lines.get(value)),
                 key: None,
             }));
         }

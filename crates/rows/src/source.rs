@@ -21,6 +21,8 @@ const ZIP: &[u8] = b"PK\x03\x04";
 pub(super) struct Source {
     pub(super) text: Bytes,
     pub(super) progress: Progress,
+    /// How many bytes could be read without a wait.
+    pub(super) arrived: usize,
     pub(super) sheet: Option<String>,
     /// The encoding that a byte-order mark names.
     pub(super) marked: Option<&'static Encoding>,
@@ -93,6 +95,7 @@ pub(super) fn open(path: Option<&Path>, options: &Options) -> io::Result<Source>
     Ok(Source {
         text: Box::new(text),
         progress,
+        arrived: start.len(),
         sheet,
         marked: Encoding::for_bom(&start).map(|(encoding, _)| encoding),
     })

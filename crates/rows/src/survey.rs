@@ -119,9 +119,10 @@ pub(super) fn separator(lines: &Lines, wanted: Wanted) -> Separator {
         return Separator::Boxed;
     }
     // A comma may belong to a value: `2,1E+18`, or `March 1, 2026`.
-    let times = TimeParser::new(None)
-        .ok()
-        .filter(|_| wanted == Wanted::Times);
+    let top = filled.clone().next().unwrap_or_default();
+    let times = TimeParser::new(None).ok().filter(|times| {
+        wanted == Wanted::Times && (!top.contains(',') || times.parse(clean(top)).is_ok())
+    });
     let is_one_value = |line: &str| {
         is_scientific(clean(line))
             || times
@@ -163,9 +164,7 @@ pub(super) fn separator(lines: &Lines, wanted: Wanted) -> Separator {
     let count = |line: &str| line.split_whitespace().count();
     let is_worded =
         |line: &str| count(line) == count(first) && line.split_whitespace().any(is_long_id);
-    let are_words = filled.clone().next().is_some_and(is_worded)
-        && count(first) > 1
-        && filled.clone().all(is_worded);
+    let are_words = count(first) > 1 && filled.clone().all(is_worded);
     match best.1 {
         Separator::None if are_words && wanted == Wanted::Ids && !first.contains(") \"") => {
             Separator::Words
@@ -205,8 +204,19 @@ fn heading(records: &[Record], options: &Options) -> (Option<usize>, usize) {
             .column
             .as_ref()
             .is_some_and(|column| same_name(cell, column));
-        Shape::of(cell) == Shape::Text && (is_asked || hints_at(cell, options.wanted))
+        let is_name = Shape::of(cell) == Shape::Text
+            && !cell.contains(['"', '=', '<'])
+            && cell.matches(char::is_numeric).count() <= 4;
+        is_name && (is_asked || hints_at(cell, options.wanted))
     };
+    // pandas numbers the columns that have no names, and leaves the name of its index empty.
+    if let [header, first, ..] = rows[..]
+        && header.len() > 1
+        && header[0].is_empty()
+        && first[0] == "0"
+    {
+        return (Some(0), 1);
+    }
     let Some((column, value)) = typical_value(&rows, options.wanted) else {
         let header = rows
             .iter()
@@ -222,7 +232,18 @@ fn heading(records: &[Record], options: &Options) -> (Option<usize>, usize) {
         row.get(column)
             .is_some_and(|cell| is_value(cell) && suits(cell))
     };
-    let first = rows.iter().position(is_typical).unwrap_or(0);
+    // Above a header of long IDs, a short number belongs to a title: `Rows,200`.
+    let above_ids = rows
+        .iter()
+        .take_while(|row| !row.iter().any(|it| is_long_id(it)));
+    let titles = above_ids
+        .take(10)
+        .position(|row| row.get(column).is_some_and(is_known));
+    let titles = titles.filter(|_| is_long_id(value)).unwrap_or(0);
+    let first = rows[titles..]
+        .iter()
+        .position(is_typical)
+        .map_or(0, |first| titles + first);
     let filled = |row: &[String]| row.iter().filter(|cell| !cell.is_empty()).count();
     let has_data = |row: &[String]| {
         let is_data = |cell: &String| {

@@ -1,8 +1,10 @@
 //! The rows of lists and tables.
 
+use std::ops::Range;
+
 use nivid::Result;
 
-use super::cell::{Shape, clean, is_long_id, is_prose, is_rule, is_total};
+use super::cell::{Shape, clean, is_digits, is_long_id, is_prose, is_rule, is_total};
 use super::columns::usual;
 use super::cut::{Cutter, Separator};
 use super::foreign::CUT_OUT;
@@ -79,10 +81,21 @@ impl Table {
         })
     }
 
-    /// Whether the lines after this many are plain values.
+    /// In a list, takes the next line if it is an integer or a long code with nothing around it.
     #[inline]
-    pub(super) fn is_list_from(&self, lines: u64) -> bool {
-        self.cutter.separator == Separator::None && lines >= self.heading_lines
+    pub(super) fn take_plain(&self, lines: &mut Lines) -> Option<Range<usize>> {
+        if self.cutter.separator != Separator::None || lines.number < self.heading_lines {
+            return None;
+        }
+        lines.take_line_if(|line| {
+            is_digits(line)
+                || line.len() >= 20
+                    && !line.starts_with('-')
+                    && line
+                        .bytes()
+                        .all(|it| it.is_ascii_alphanumeric() || it == b'-' || it == b'_')
+                    && self.names.iter().all(|name| name != line)
+        })
     }
 
     pub(super) fn next_part(

@@ -105,6 +105,7 @@ fn each_line_of_the_input_gets_one_line() {
         run(&sandbox, "route --shards 4", "[\n5,\n6\n]").ok(),
         "1\n2\n"
     );
+    run(&sandbox, "route --shards 4", ",0\n0,5\n1,6\n").fails(2, &["--column"]);
     for command in ["decode", "decode --json"] {
         let decoded = run(&sandbox, command, "id\n--\n1050118621198921728\n(1 row)\n");
         let has_id = |line: &str| line.contains("1050118621198921728");

@@ -38,6 +38,11 @@ fn any_column_of_integers_or_codes_is_a_rival() {
 fn no_row_is_dropped_or_made_up() {
     check(&[
         ("# shop\nname,id\n# 1 fan,<A>\n# the end\n", "3:A"),
+        ("Rows,2\nname,id\nx,<A>\ny,<B>\n", "3:A 4:B"),
+        (
+            "the_number_of_the_order\n<A>\nthe_number_of_the_order\n<B>\n",
+            "2:A 4:B",
+        ),
         ("name,id\n(2 cups),<A>\nTime: 5 ms,<B>\n", "2:A 3:B"),
         ("tea\t<A>\ntwo\\\nlines\t<B>\ntea\t<A>\n", "1:A 2:B 4:A"),
         (
@@ -54,6 +59,7 @@ fn no_row_is_dropped_or_made_up() {
             "4:A 7:Empty",
         ),
     ]);
+    assert_eq!(read_with(b",0\n0,7\n1,8\n", &column("2")), "2:7 3:8");
     let spanning = b"id\n\"x\ny\"\n\"p\ny\"\n";
     assert_eq!(read(spanning), "2:x\ny 4:p\ny");
 }
@@ -74,6 +80,9 @@ fn a_list_in_json_is_read_on_every_page_if_it_has_no_rival() {
             "1:A 2:B",
         ),
         ("{\n\"id\":<A>\n}\n{\n\"id\":<B>\n}\n", "1:A 4:B"),
+        ("{\"count\":0,\"data\":[]}", ""),
+        ("[]", ""),
+        ("{\"id\":<A>} {\"id\":<B>}\n", "1:A 1:B"),
         ("[{\"id\":<A>}]\n[{\"id\":<B>}]\n", "1:A 2:B"),
     ]);
     let two = "{\"users\":[{\"id\":<A>}],\n\"orders\":[{\"id\":<B>}]}";
@@ -94,6 +103,7 @@ fn a_list_in_json_is_read_on_every_page_if_it_has_no_rival() {
     let mut options = Options::default();
     options.list = Some("Orders".to_owned());
     assert_eq!(read_with(fill(two).as_bytes(), &options), "2:B");
+    assert_eq!(read_with(fill(&late).as_bytes(), &options), "1:2");
     let rows = fill("[<A>,1]\n[<B>,2]\n");
     assert_eq!(read_with(rows.as_bytes(), &column("1")), "1:A 2:B");
 }
@@ -110,6 +120,8 @@ fn other_formats_are_named_with_a_way_to_export_them() {
         ("2026-03-01 10:00:00,100 INFO order id: <A>\n", "a log; cut"),
         ("saved order <A>\nsent the order <B>\n", "as in a log"),
         ("<orders>\n<id>5</id>\n</orders>\n", "XML"),
+        ("Orders\n{\"id\":<A>}\n", "2:Prose"),
+        (" json_agg\n-----\n [<A>, <B>]\n", "psql -At"),
         ("PAR1\x15\x04", "Parquet"),
         ("SQLite format 3\0", "sqlite3 FILE"),
         ("BZh91AY&SY", "bzip2 -dc"),
