@@ -11,7 +11,12 @@ pub(crate) enum Value {
     Formatted(TextId),
     /// Text, unless its shape shows a format.
     Unknown,
-    Text,
+    /// Digits that are no integer, and so are text.
+    Digits,
+    /// A serial of the template that was named, and the time that it shows.
+    Serial {
+        unix_ms: Option<i64>,
+    },
 }
 
 /// Reads 1 to 19 digits that do not start with 0, eight at a time.
@@ -50,38 +55,23 @@ pub(crate) fn value(text: &str, expected: &Expected, encoding: Encoding) -> Resu
     match expected {
         Expected::Layout(_) | Expected::Counter(_) => integer(),
         Expected::Text(format) => format.parse(text).map(Value::Formatted),
-        Expected::Serial(_, template) => template.decode(text).map(|_| Value::Text),
+        Expected::Serial(_, template) => template.decode(text).map(|it| Value::Serial {
+            unix_ms: it.unix_ms(),
+        }),
         Expected::Anything(_) if encoding != Encoding::Decimal => integer(),
         Expected::Anything(_) => {
             let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
             if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
                 return Ok(Value::Unknown);
             }
-            // Serials may be padded, or longer than 64 bits; 007 is not 7. A UUID or an ObjectId
-            // can also consist of digits.
+            // Serials may be padded, or longer than 64 bits; 007 is not 7.
             let is_padded = digits.len() > 1 && digits.starts_with('0');
             Ok(match integer() {
                 Ok(integer) if !is_padded => integer,
-                _ if digits.len() == 32 => Value::Unknown,
-                _ => Value::Text,
+                _ => Value::Digits,
             })
         }
     }
-}
-
-/// Digits with a decimal mark, or in groups.
-pub(crate) fn is_formatted(text: &str) -> bool {
-    let is_mark = |c: char| matches!(c, ',' | '.' | '\'') || c.is_whitespace();
-    text.contains(is_mark) && text.chars().all(|c| c.is_ascii_digit() || is_mark(c))
-}
-
-/// Whether `text` looks like words or a damaged number, more than like a serial.
-pub(crate) fn is_stray(text: &str) -> bool {
-    let is_digit = |c: char| c.is_ascii_digit();
-    let others = text.chars().filter(|&c| !is_digit(c)).count();
-    let is_damaged =
-        text.starts_with(is_digit) && (1..=2).contains(&others) && !text.contains(['-', '_']);
-    is_damaged || !text.contains(is_digit) || text.contains([' ', '\t', ',', ';', ':', '|'])
 }
 
 #[cfg(test)]

@@ -1,98 +1,129 @@
 //! Finds the IDs that repeat, and where the listed ones stand in the input.
 
-use crate::column::Column;
+use std::io;
+
+use crate::column::{Column, Origin};
 use crate::report::{Duplicate, MAX_DUPLICATES, MAX_LINES, Report};
+use crate::sorted::{self, Key};
 
 pub(crate) struct Repeat<T> {
     pub(crate) id: T,
     count: u64,
-    /// Its first places in the input.
+    /// Its first indexes in the column.
     pub(crate) indexes: Vec<usize>,
+    /// One for each of those.
+    pub(crate) origins: Vec<Origin>,
 }
 
-/// Drops the repeats from `sorted` and counts them. Gives those that the report has room for.
-pub(crate) fn remove<T: Copy + Eq>(sorted: &mut Vec<T>, report: &mut Report) -> Vec<Repeat<T>> {
+pub(crate) struct Findings<T> {
+    /// Those that the report has room for.
+    pub(crate) repeats: Vec<Repeat<T>>,
+    /// The smallest and the largest ID.
+    pub(crate) ends: Option<(T, T)>,
+}
+
+/// Counts the duplicates in `report`, and shows `visit` the distinct IDs in rising order.
+pub(crate) fn find<T: Key>(
+    column: &Column<T>,
+    memory: usize,
+    report: &mut Report,
+    mut visit: impl FnMut(&[T]),
+) -> io::Result<Findings<T>> {
     let room = MAX_DUPLICATES - report.duplicates.len();
-    let (mut listed, mut last) = (Vec::<Repeat<T>>::new(), None);
-    sorted.dedup_by(|&mut id, &mut kept| {
-        if id != kept {
-            return false;
-        }
-        if last.replace(id) != Some(id) {
+    let (mut repeats, mut last_repeated) = (Vec::<Repeat<T>>::new(), None);
+    let mut count_again = |id: &T| {
+        if last_repeated.as_ref() != Some(id) {
+            last_repeated = Some(id.clone());
             report.duplicate_count += 1;
-            if listed.len() < room {
-                listed.push(Repeat {
-                    id,
+            if repeats.len() < room {
+                repeats.push(Repeat {
+                    id: id.clone(),
                     count: 1,
                     indexes: Vec::new(),
+                    origins: Vec::new(),
                 });
             }
         }
-        if let Some(repeat) = listed.last_mut().filter(|repeat| repeat.id == id) {
+        if let Some(repeat) = repeats.last_mut().filter(|repeat| repeat.id == *id) {
             repeat.count += 1;
         }
-        true
-    });
-    report.distinct += sorted.len() as u64;
-    listed
+    };
+    let (mut min, mut max) = (None, None);
+    sorted::for_each_block(&column.ids, memory, |mut block| {
+        block.dedup_by(|id, kept| (id == kept).then(|| count_again(id)).is_some());
+        let mut fresh = &block[..];
+        if let Some(carried) = block.first().filter(|&id| Some(id) == max.as_ref()) {
+            count_again(carried);
+            fresh = &block[1..];
+        }
+        if let Some(last) = fresh.last() {
+            min.get_or_insert_with(|| fresh[0].clone());
+            max = Some(last.clone());
+            report.distinct += fresh.len() as u64;
+            visit(fresh);
+        }
+    })?;
+    if !repeats.is_empty() {
+        locate(&mut repeats, column)?;
+    }
+    let ends = min.zip(max);
+    Ok(Findings { repeats, ends })
 }
 
-fn locate<T: Ord>(repeats: &mut [Repeat<T>], ids: impl Iterator<Item = (usize, T)>) {
-    if repeats.is_empty() {
-        return;
+/// One pass, in which a small table of hashes spares nearly every ID the search.
+fn locate<T: Key>(repeats: &mut [Repeat<T>], column: &Column<T>) -> io::Result<()> {
+    const BITS: u32 = 14;
+    let hash = |id: &T| id.fingerprint().wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let slot = |id: &T| (hash(id) >> (u64::BITS - BITS)) as usize;
+    let mut may_repeat = [false; 1 << BITS];
+    for repeat in &*repeats {
+        may_repeat[slot(&repeat.id)] = true;
     }
-    for (index, id) in ids {
-        if let Ok(at) = repeats.binary_search_by(|repeat| repeat.id.cmp(&id))
+    column.ids.for_each(|index, id| {
+        if may_repeat[slot(id)]
+            && let Ok(at) = repeats.binary_search_by(|repeat| repeat.id.cmp(id))
             && repeats[at].indexes.len() < MAX_LINES
         {
             repeats[at].indexes.push(index);
         }
+    })?;
+    let indexes = repeats.iter().flat_map(|repeat| repeat.indexes.clone());
+    let origins = column.origins(indexes.collect())?;
+    for repeat in repeats {
+        let of_index = |index| origins[index].clone();
+        repeat.origins = repeat.indexes.iter().map(of_index).collect();
     }
-}
-
-/// One pass, in which a small table of hashes spares nearly every ID the search.
-pub(crate) fn locate_integers(repeats: &mut [Repeat<u64>], ids: &[u64]) {
-    const BITS: u32 = 14;
-    let slot = |id: u64| (id.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - BITS)) as usize;
-    let mut may_repeat = [false; 1 << BITS];
-    for repeat in &*repeats {
-        may_repeat[slot(repeat.id)] = true;
-    }
-    let ids = ids.iter().copied().enumerate();
-    locate(repeats, ids.filter(|&(_, id)| may_repeat[slot(id)]));
+    Ok(())
 }
 
 impl<T> Repeat<T> {
-    pub(crate) fn describe<U>(
-        &self,
-        id: String,
-        column: &Column<U>,
-        files: &[String],
-    ) -> Duplicate {
-        let places = self.indexes.iter().map(|&index| column.place(index));
-        let names = places.clone().map(|place| files[place.file].clone());
+    pub(crate) fn describe(&self, id: String, files: &[String]) -> Duplicate {
+        let origins = || self.origins.iter();
+        let names = origins().map(|it| files[it.place.file].clone());
+        let rows = origins().map(|it| it.row.as_deref().map(str::to_owned));
         Duplicate {
             id,
-            lines: places.map(|place| place.line).collect(),
+            lines: origins().map(|it| it.place.line).collect(),
             files: (files.len() > 1).then(|| names.collect()),
+            rows: rows.collect(),
             count: self.count,
             likely_cause: None,
         }
     }
 }
 
-/// Reports the duplicates among IDs of any type, and gives the distinct IDs in order.
-pub(crate) fn of_any<'a, T: Ord>(
-    column: &'a Column<T>,
-    show: impl Fn(&T) -> String,
-    files: &[String],
-    report: &mut Report,
-) -> Vec<&'a T> {
-    let mut sorted: Vec<&T> = column.ids.iter().collect();
-    sorted.sort_unstable();
-    let mut repeats = remove(&mut sorted, report);
-    locate(&mut repeats, column.ids.iter().enumerate());
-    let describe = |repeat: &Repeat<&T>| repeat.describe(show(repeat.id), column, files);
-    report.duplicates.extend(repeats.iter().map(describe));
-    sorted
+impl<T> Findings<T> {
+    /// Lists the duplicates, and gives the ends unless an earlier kind of ID has.
+    pub(crate) fn describe(
+        &self,
+        show: impl Fn(&T) -> String,
+        files: &[String],
+        report: &mut Report,
+    ) {
+        let describe = |repeat: &Repeat<T>| repeat.describe(show(&repeat.id), files);
+        report.duplicates.extend(self.repeats.iter().map(describe));
+        if let (Some((min, max)), None) = (&self.ends, &report.min) {
+            (report.min, report.max) = (Some(show(min)), Some(show(max)));
+        }
+    }
 }

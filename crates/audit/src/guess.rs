@@ -1,16 +1,20 @@
-//! The most plausible layout of some integers.
+//! The layouts that some integers could have.
 
-use nivid::Id;
 use nivid::layout::plausible_presets;
+use nivid::time::{format_duration, format_time};
+use nivid::{Id, Layout};
 
 use crate::options::Candidate;
+use crate::report::Plausible;
+use crate::shape::Shape;
+use crate::shell::flag;
 use crate::speed::sample;
 
 const SAMPLES: usize = 99;
 const DAY_MS: i64 = 86_400_000;
 
-/// The layouts in which most IDs have a plausible time: `configured` first, then the presets by
-/// nearness to now.
+/// The layouts in which most IDs have a plausible time: `configured` first, then the other presets
+/// by nearness to now.
 pub(crate) fn plausible(
     sorted: &[u64],
     configured: &[Candidate],
@@ -18,10 +22,9 @@ pub(crate) fn plausible(
 ) -> Vec<Candidate> {
     let middle = Id::new(sorted[(sorted.len() - 1) / 2]);
     let presets = plausible_presets(middle, now_unix_ms).into_iter();
-    let presets = presets.map(|decoded| Candidate {
-        layout: decoded.layout().clone(),
-        generator: None,
-    });
+    let presets = presets
+        .map(|decoded| Candidate::new(decoded.layout().clone(), None))
+        .filter(|preset| configured.iter().all(|it| it.layout != preset.layout));
     let samples = sample(sorted, SAMPLES);
     let suits = |Candidate { layout, .. }: &Candidate| {
         let readings = samples
@@ -40,4 +43,40 @@ pub(crate) fn plausible(
         .chain(presets)
         .filter(suits)
         .collect()
+}
+
+/// The one of the layout's formats that most of `ids` fit.
+pub(crate) fn shape(layout: &Layout, ids: &[u64]) -> Shape {
+    let formats = layout.formats().into_iter().map(Shape::new);
+    formats
+        .max_by_key(|shape| sample(ids, SAMPLES).filter(|&id| shape.fits(id)).count())
+        .expect("a layout has a format")
+}
+
+/// How to name `candidate`, and the times that it gives to those of `ids` that fit it.
+pub(crate) fn describe(candidate: &Candidate, ids: &[u64]) -> Option<Plausible> {
+    let Candidate { layout, generator } = candidate;
+    let shape = shape(layout, ids);
+    let ticks = ids.iter().filter(|&&id| shape.fits(id));
+    let ticks = ticks.map(|&id| shape.tick(id));
+    let time = |tick| format_time(shape.layout.unix_ms_of_tick(tick));
+    let flags = match generator {
+        Some(name) => flag("generator", name),
+        None if Layout::preset(layout.name()).is_ok_and(|it| it == *layout) => {
+            flag("layout", layout.name())
+        }
+        None => [
+            flag("layout", layout.name()),
+            flag("epoch", format_time(layout.epoch_unix_ms())),
+            flag("tick", format_duration(layout.tick())),
+        ]
+        .join(" "),
+    };
+    Some(Plausible {
+        name: layout.name().to_owned(),
+        generator: generator.clone(),
+        flags,
+        first: time(ticks.clone().min()?),
+        last: time(ticks.max()?),
+    })
 }

@@ -1,14 +1,17 @@
-//! The analysis of 64-bit IDs, from the input and one sorted copy of it.
+//! The analysis of 64-bit IDs: the layout from a sample, and the rest from the sorted stream.
 
+use std::io;
+
+use nivid::layout::Role;
 use nivid::{Id, Layout, Result, Router, Shards};
 
 use crate::cause::Evidence;
 use crate::column::Column;
 use crate::options::{Candidate, Expected, Options};
-use crate::report::{Duplicate, LayoutUsed, Report};
+use crate::report::{LayoutUsed, Report};
 use crate::shape::Shape;
-use crate::speed::{both, sample};
-use crate::{duplicates, guess, nodes, rounding, sort, take_over, times};
+use crate::survey::Survey;
+use crate::{duplicates, guess, rounding, spool, take_over};
 
 pub(crate) fn analyse(
     column: &Column<u64>,
@@ -17,59 +20,75 @@ pub(crate) fn analyse(
     now_unix_ms: i64,
     report: &mut Report,
 ) -> Result<()> {
-    let mut sorted = sort::sorted_copy(&column.ids);
-    let (Some(&min), Some(&max)) = (sorted.first(), sorted.last()) else {
-        return Ok(());
-    };
-    let show = |id| options.encoding.encode(Id::new(id));
-    (report.min, report.max) = (Some(show(min)), Some(show(max)));
-    let mut repeats = duplicates::remove(&mut sorted, report);
-    let ((), rounded) = both(
-        || duplicates::locate_integers(&mut repeats, &column.ids),
-        || rounding::examine(&sorted),
-    );
-    report.rounded = rounded;
-    let shape = choose_layout(&options.expected, &sorted, now_unix_ms, report);
+    let sample = column.ids.sample(0..column.len(), rounding::SAMPLES);
+    let mut sample = sample.map_err(spool::failed)?;
+    sample.sort_unstable();
+    sample.dedup();
+    report.rounded = rounding::examine(&sample);
+    let (chosen, rivals) = choose_layout(&options.expected, &sample, now_unix_ms);
+    let shape = chosen.as_ref().map(|it| guess::shape(&it.layout, &sample));
+    let survey = (shape.as_ref()).map(|shape| Survey::new(shape, &column.ids, now_unix_ms));
+    let mut survey = survey.transpose().map_err(spool::failed)?;
+    let mut shards = router(shape.as_ref().map(|it| &it.layout), options.shards)?
+        .map(|(router, count)| (router, vec![0; count as usize]));
 
-    if !repeats.is_empty() {
-        let evidence = Evidence::new(column, shape.as_ref(), report.rounded.as_ref());
-        report
-            .duplicates
-            .extend(repeats.iter().map(|repeat| Duplicate {
-                likely_cause: evidence.likely_cause(repeat),
-                ..repeat.describe(show(repeat.id), column, files)
-            }));
-    }
-    let layout = shape.as_ref().map(|shape| &shape.layout);
-    if let Some((router, count)) = router(layout, options.shards)? {
-        let mut counts = vec![0; count as usize];
-        for &id in &sorted {
-            counts[router.route(Id::new(id)).shard as usize] += 1;
+    let (mut negative, mut largest) = (0, None);
+    let found = duplicates::find(column, options.memory, report, |ids| {
+        if let Some((router, counts)) = &mut shards {
+            for &id in ids {
+                counts[router.route(Id::new(id)).shard as usize] += 1;
+            }
         }
+        let (positive, rest) = ids.split_at(ids.partition_point(|&id| id.cast_signed() >= 0));
+        negative += rest.len();
+        largest = positive.last().copied().or(largest);
+        if let Some(survey) = &mut survey {
+            survey.add(positive);
+        }
+    });
+    let found = found.map_err(spool::failed)?;
+    found.describe(|&id| options.encoding.encode(Id::new(id)), files, report);
+    explain(&found.repeats, column, shape.as_ref(), report).map_err(spool::failed)?;
+    if report.duplicate_count > 0 && report.rounded.is_none() {
+        report.notes.extend(rounding::doubt(&sample));
+    }
+
+    if let Some((router, counts)) = shards {
         report.shards = Some(counts);
         report.notes.extend(router.skew());
+        if (rivals.iter()).any(|it| it.layout.field_of(Role::Shard).is_some()) {
+            let note = "these are not the shards of a layout with a shard field; name it for those";
+            report.notes.push(note.to_owned());
+        }
     }
-
-    let negative = sorted.len() - sorted.partition_point(|&id| id.cast_signed() >= 0);
     if negative > 0 {
         report.notes.push(format!(
             "IDs with bit 63 set: {negative}; they are negative as signed integers, are shown \
              unsigned, and Nivid issues none like them"
         ));
-        sorted.truncate(sorted.len() - negative);
     }
-    match (shape, &options.expected, sorted.last()) {
-        (Some(shape), ..) => in_layout(sorted, &shape, options, now_unix_ms, report),
-        (None, Expected::Counter(name), Some(&largest)) => {
-            report.take_over = Some(take_over::counter(largest, Some(name), options));
-        }
-        (None, _, Some(&largest)) => {
+    if let Some((survey, Candidate { generator, .. })) = survey.zip(chosen) {
+        report.layout = Some(LayoutUsed {
+            name: survey.shape.layout.name().to_owned(),
+            generator: generator.clone(),
+            guessed: matches!(options.expected, Expected::Anything(_)),
+        });
+        survey.report(generator.as_deref(), options, report);
+    } else if !rivals.is_empty() {
+        sample.extend(found.ends.iter().map(|ends| ends.0).chain(largest));
+        let describe = |rival| guess::describe(rival, &sample);
+        report.candidates = rivals.iter().filter_map(describe).collect();
+    } else if let Some(largest) = largest {
+        let generator = match &options.expected {
+            Expected::Counter(name) => Some(name.as_str()),
+            _ => None,
+        };
+        if generator.is_none() {
             let note = "no known layout gives these integers plausible times, so they are taken \
                         for a counter's; if they hold a time, give --layout and --epoch";
             report.notes.push(note.to_owned());
-            report.take_over = Some(take_over::counter(largest, None, options));
         }
-        (None, _, None) => {}
+        report.take_over = Some(take_over::counter(largest, generator, options));
     }
     Ok(())
 }
@@ -86,78 +105,35 @@ pub(crate) fn router(
     Ok(Some((router, shards.count())))
 }
 
+/// The layout that was named or has no rival, or else the rivals.
 fn choose_layout(
     expected: &Expected,
-    sorted: &[u64],
+    sample: &[u64],
     now_unix_ms: i64,
-    report: &mut Report,
-) -> Option<Shape> {
-    let candidates = match expected {
+) -> (Option<Candidate>, Vec<Candidate>) {
+    let mut candidates = match expected {
         Expected::Layout(named) => vec![named.clone()],
-        Expected::Anything(configured) => guess::plausible(sorted, configured, now_unix_ms),
-        _ => return None,
+        Expected::Anything(configured) => guess::plausible(sample, configured, now_unix_ms),
+        _ => Vec::new(),
     };
-    let (Candidate { layout, generator }, others) = candidates.split_first()?;
-    let formats = layout.formats().into_iter().map(Shape::new);
-    let shape =
-        formats.max_by_key(|shape| sample(sorted, 99).filter(|&id| shape.fits(id)).count())?;
-    let others = others
-        .iter()
-        .filter(|other| other.generator.is_none() && other.layout != *layout);
-    report.layout = Some(LayoutUsed {
-        name: shape.layout.name().to_owned(),
-        generator: generator.clone(),
-        guessed: matches!(expected, Expected::Anything(_)),
-        alternatives: others.map(|other| other.layout.name().to_owned()).collect(),
-    });
-    Some(shape)
+    match candidates.len() {
+        1 => (candidates.pop(), candidates),
+        _ => (None, candidates),
+    }
 }
 
-fn in_layout(
-    mut sorted: Vec<u64>,
-    shape: &Shape,
-    options: &Options,
-    now_unix_ms: i64,
+/// Gives a cause to each of the report's duplicates, which so far are `repeats`.
+fn explain(
+    repeats: &[duplicates::Repeat<u64>],
+    column: &Column<u64>,
+    shape: Option<&Shape>,
     report: &mut Report,
-) {
-    let (layout, all) = (&shape.layout, sorted.len());
-    sorted.retain(|&id| shape.fits(id));
-    if sorted.len() < all {
-        report.notes.push(format!(
-            "IDs that do not fit the layout `{layout}`: {}; the times, the nodes and the \
-             take-over leave them out",
-            all - sorted.len()
-        ));
+) -> io::Result<()> {
+    if !repeats.is_empty() {
+        let evidence = Evidence::new(&column.ids, shape, report.rounded.as_ref())?;
+        for (repeat, duplicate) in repeats.iter().zip(&mut report.duplicates) {
+            duplicate.likely_cause = evidence.likely_cause(repeat)?;
+        }
     }
-    if sorted.is_empty() {
-        return;
-    }
-    let generator = report
-        .layout
-        .as_ref()
-        .and_then(|used| used.generator.as_deref());
-    let ticks = sorted.iter().map(|&id| shape.tick(id));
-    let ((nodes, take_over), times) = both(
-        || {
-            (
-                nodes::survey(&sorted, shape),
-                take_over::snowflake(&sorted, shape, generator, options),
-            )
-        },
-        || times::of_ticks(ticks, layout, now_unix_ms),
-    );
-    (report.nodes, report.peak) = nodes.unzip();
-    report.nodes.take_if(|nodes| nodes.fields.is_empty());
-    if times.as_ref().is_some_and(|times| times.future > 0) {
-        let note = "check the layout and its epoch: `raise` takes an ID from the future only with \
-                    --force, and nothing is issued until that time";
-        report.notes.push(note.to_owned());
-    }
-    report.times = times;
-    match take_over {
-        Ok(take_over) => report.take_over = Some(take_over),
-        Err(error) => report
-            .notes
-            .push(format!("Nivid cannot take over: {}", error.message())),
-    }
+    Ok(())
 }

@@ -6,6 +6,9 @@ use std::sync::Arc;
 use nivid::format::TextFormat;
 use nivid::{Encoding, Layout, Shards, Template};
 
+/// The memory budget in bytes, unless one is given. It holds ten million integers.
+pub const DEFAULT_MEMORY: usize = 160 << 20;
+
 /// A layout, and the generator in the settings that has it.
 #[derive(Clone, Debug)]
 pub struct Candidate {
@@ -24,7 +27,7 @@ impl Candidate {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Expected {
-    /// Anything. For integers, these layouts are tried before the presets.
+    /// Anything. For integers, these layouts are candidates beside the presets.
     Anything(Vec<Candidate>),
     /// Integers of one layout.
     Layout(Candidate),
@@ -43,7 +46,7 @@ impl Default for Expected {
 }
 
 /// What to audit for. Start from the default.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
     /// What the IDs are.
@@ -54,4 +57,21 @@ pub struct Options {
     pub shards: Option<Shards>,
     /// The settings file that the `raise` command should name.
     pub config: Option<PathBuf>,
+    /// Whether to show the whole rows of duplicates.
+    pub rows: bool,
+    /// How many bytes the IDs and rows may take before they go to temporary files.
+    pub memory: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            expected: Expected::default(),
+            encoding: Encoding::default(),
+            shards: None,
+            config: None,
+            rows: false,
+            memory: DEFAULT_MEMORY,
+        }
+    }
 }

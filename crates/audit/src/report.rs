@@ -8,6 +8,8 @@ use serde::Serialize;
 pub(crate) const MAX_DUPLICATES: usize = 100;
 /// How many lines it gives for one ID, and how many unreadable rows it lists.
 pub(crate) const MAX_LINES: usize = 20;
+/// How much it shows of a row.
+pub(crate) const MAX_ROW_BYTES: usize = 2000;
 
 /// All that an audit found. Times, nodes and shards count each repeated ID once.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -29,6 +31,8 @@ pub struct Report {
     pub kinds: Vec<KindCount>,
     /// The layout that the integers were read in.
     pub layout: Option<LayoutUsed>,
+    /// The layouts that the integers could have, if there are several and none was named.
+    pub candidates: Vec<Plausible>,
     /// When the IDs were made.
     pub times: Option<Times>,
     /// Who made them.
@@ -59,6 +63,8 @@ pub struct Duplicate {
     pub lines: Vec<u64>,
     /// The file of each line, if several were read.
     pub files: Option<Vec<String>>,
+    /// The row on each line, if rows were asked for. A long one ends in `…`.
+    pub rows: Option<Vec<String>>,
     /// How often it occurs.
     pub count: u64,
     /// What probably happened.
@@ -79,7 +85,7 @@ pub struct KindCount {
     pub first_line: u64,
 }
 
-/// A layout that was named or guessed.
+/// A layout that was named, or is the only plausible one.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct LayoutUsed {
@@ -89,8 +95,22 @@ pub struct LayoutUsed {
     pub generator: Option<String>,
     /// Whether nobody named it.
     pub guessed: bool,
-    /// Other plausible presets.
-    pub alternatives: Vec<String>,
+}
+
+/// One of several layouts in which the integers have plausible times.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Plausible {
+    /// A preset's name, or a list of fields.
+    pub name: String,
+    /// The generator that has it.
+    pub generator: Option<String>,
+    /// What names it, for a shell.
+    pub flags: String,
+    /// The earliest time that it gives to the smallest ID, the largest and a sample, in RFC 3339.
+    pub first: String,
+    /// The latest.
+    pub last: String,
 }
 
 /// The times in the IDs, in RFC 3339.
@@ -169,6 +189,8 @@ pub struct Rounded {
 #[non_exhaustive]
 pub enum RoundedBy {
     /// It keeps 53 bits of a number.
+    Float,
+    /// It keeps a float, and prints the fewest digits that tell it from others.
     JavaScript,
     /// It keeps 15 digits.
     Spreadsheet,
@@ -177,6 +199,7 @@ pub enum RoundedBy {
 impl fmt::Display for RoundedBy {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
+            Self::Float => "a float",
             Self::JavaScript => "JavaScript",
             Self::Spreadsheet => "a spreadsheet",
         })

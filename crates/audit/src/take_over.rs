@@ -1,13 +1,16 @@
 //! The settings and the `raise` command with which Nivid goes on from old IDs.
 
+use std::path::Path;
+
 use nivid::layout::Role;
 use nivid::time::{format_duration, format_time};
 use nivid::{Id, Layout, Result, Snowflake};
 use nivid_rows::Reader;
 
-use crate::options::Options;
+use crate::columns::Columns;
+use crate::options::{Expected, Options};
 use crate::report::{Report, TakeOver};
-use crate::shape::Shape;
+use crate::shell::flag;
 
 /// The name of a generator that the settings do not have yet.
 const NEW_NAME: &str = "ids";
@@ -16,25 +19,17 @@ const NEW_NAME: &str = "ids";
 pub(crate) const TEXT: &str = "these IDs were compared as text; to take over, add a serial \
     generator with their template to the settings, and audit with --generator";
 
-/// `sorted` is not empty, and fits the shape. It fails if Nivid cannot issue in the layout.
+/// It fails if Nivid cannot issue in the layout.
 pub(crate) fn snowflake(
-    sorted: &[u64],
-    shape: &Shape,
+    latest: u64,
+    largest: u64,
+    layout: &Layout,
     generator: Option<&str>,
     options: &Options,
 ) -> Result<TakeOver> {
-    // The latest is not the largest where a field lies above the time.
-    let latest = sorted.iter().fold(sorted[0], |latest, &id| {
-        if shape.tick(id) >= shape.tick(latest) {
-            id
-        } else {
-            latest
-        }
-    });
-    let largest = Id::new(sorted[sorted.len() - 1]);
     let settings = generator
         .is_none()
-        .then(|| settings(&shape.layout, largest));
+        .then(|| settings(layout, Id::new(largest)));
     Ok(TakeOver {
         settings: settings.transpose()?,
         command: raise(generator, &format!("--above {latest}"), options),
@@ -71,17 +66,28 @@ fn settings(layout: &Layout, largest: Id) -> Result<String> {
     Ok(text)
 }
 
-/// Why the largest ID that exists may lie above the one in the command.
-pub(crate) fn caveat(report: &Report) -> Option<String> {
-    report.take_over.as_ref()?;
-    let cause = if report.unreadable_count > 0 {
-        "leaves out the rows that cannot be read"
-    } else if report.kinds.len() > 1 {
-        "leaves out the IDs that are not integers"
+/// Replaces the take-over with a note, where its `raise` could be too low or stop all issuing.
+pub(crate) fn withhold_if_unsafe(columns: &Columns, options: &Options, report: &mut Report) {
+    let is_serial = matches!(options.expected, Expected::Serial(..));
+    let cause = if report.take_over.is_none() {
+        return;
+    } else if report.rounded.is_some() {
+        "the IDs went through a float, so the real ones may be higher; export them again as text"
+    } else if columns.has_future_serial || report.times.as_ref().is_some_and(|it| it.future > 0) {
+        "some IDs lie in the future; check the layout or template, the epoch, and this machine's \
+         clock"
+    } else if columns.unreadable.may_hide_id {
+        "a row that cannot be read may hold a higher ID; mend it"
+    } else if is_serial && report.unreadable_count > 0 {
+        "it would stop at a row that cannot be read; remove that"
+    } else if !is_serial && columns.texts.len() > 0 {
+        "the IDs that were compared as text, such as 007, may be higher; name the layout or the \
+         counter to read all as integers"
     } else {
-        report.rounded.as_ref().map(|_| "rests on rounded IDs")?
+        return;
     };
-    Some(format!("the take-over {cause}, so it may start too low"))
+    report.take_over = None;
+    report.notes.push(format!("no `raise` is offered: {cause}"));
 }
 
 pub(crate) fn counter(largest: u64, generator: Option<&str>, options: &Options) -> TakeOver {
@@ -103,32 +109,25 @@ pub(crate) fn serial(generator: &str, raise_flags: &[String], options: &Options)
 }
 
 /// The flags with which `raise` reads what `reader` does. A pipe cannot be read again.
-pub(crate) fn flags_to_read(reader: &Reader) -> String {
-    let file = reader.total_bytes().map_or("FILE", |_| reader.name());
-    let nivid_rows::Options { sheet, column, .. } = reader.options();
-    let flags = [
-        ("above-all", Some(file)),
-        ("sheet", sheet.as_deref()),
-        ("column", column.as_deref()),
-    ];
-    let given = flags.map(|(name, value)| value.map(|value| flag(name, value)));
-    given.into_iter().flatten().collect::<Vec<_>>().join(" ")
+pub(crate) fn flags_to_read(path: &Path, reader: &Reader) -> String {
+    let file = reader.total_bytes().map_or(Path::new("FILE"), |_| path);
+    let options = reader.options();
+    let reading = [("sheet", &options.sheet), ("column", &options.column)];
+    let given = reading.map(|(name, value)| value.as_ref().map(|value| flag(name, value)));
+    let mut flags = vec![flag("above-all", file)];
+    flags.extend(given.into_iter().flatten());
+    flags.join(" ")
 }
 
+/// A generator's name has no character that a shell minds, but it can look like a flag.
 fn raise(generator: Option<&str>, flags: &str, options: &Options) -> String {
-    let command = format!("nivid raise {} {flags}", generator.unwrap_or(NEW_NAME));
-    match &options.config {
-        Some(path) => format!("{command} {}", flag("config", &path.to_string_lossy())),
-        None => command,
+    let name = generator.unwrap_or(NEW_NAME);
+    let flags = match &options.config {
+        Some(path) => format!("{flags} {}", flag("config", path)),
+        None => flags.to_owned(),
+    };
+    match name.starts_with('-') {
+        true => format!("nivid raise {flags} -- {name}"),
+        false => format!("nivid raise {name} {flags}"),
     }
-}
-
-/// A flag and its value, for a POSIX shell.
-fn flag(name: &str, value: &str) -> String {
-    let gap = if value.starts_with('-') { '=' } else { ' ' };
-    let is_plain = |c: char| c.is_alphanumeric() || "./_-".contains(c);
-    if value.chars().all(is_plain) {
-        return format!("--{name}{gap}{value}");
-    }
-    format!("--{name}{gap}'{}'", value.replace('\'', r"'\''"))
 }

@@ -1,6 +1,7 @@
+mod size;
 mod text;
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -42,6 +43,15 @@ pub(crate) struct Args {
     #[arg(long, default_value = "decimal")]
     encoding: Encoding,
 
+    /// Show the whole row of each duplicate that is listed
+    #[arg(long)]
+    rows: bool,
+
+    /// The memory for IDs and rows, such as 64MB or 2GiB; past it, they go to temporary files in
+    /// TMPDIR [default: 160MiB]
+    #[arg(long, value_name = "SIZE", value_parser = size::parse)]
+    memory: Option<usize>,
+
     #[command(flatten)]
     layout: LayoutFlags,
 }
@@ -54,7 +64,7 @@ impl Args {
         let report = self.audit(global)?;
         let written = match (global.json, report.count) {
             (_, 0) => Ok(()),
-            (true, _) => out.json_line(&report),
+            (true, _) => write_json(&report, out),
             (false, _) => text::write(&report, out),
         };
         // The verdict stands even if the reader of the pipe has left.
@@ -68,6 +78,7 @@ impl Args {
         options.expected = self.expected(global)?;
         (options.encoding, options.shards) = (self.encoding, self.shards);
         options.config.clone_from(&global.config);
+        (options.rows, options.memory) = (self.rows, self.memory.unwrap_or(options.memory));
         let mut audit = Audit::new(options)?;
         // It is first drawn after many rows, and only on a terminal.
         let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
@@ -86,7 +97,7 @@ impl Args {
                 None => "{spinner} {bytes}",
             };
             bar.set_style(style(&format!("Reading{which} {progress}")));
-            audit.read(&mut reader, |reader| {
+            audit.read(file, &mut reader, |reader| {
                 bar.update(|state| {
                     state.set_len(total.unwrap_or_default());
                     state.set_pos(reader.read_bytes());
@@ -128,6 +139,18 @@ fn candidate(generator: &GeneratorSettings) -> Option<Candidate> {
         .is_snowflake()
         .then(|| generator.name().to_owned());
     Some(Candidate::new(generator.layout()?.clone(), name))
+}
+
+/// JSON allows some control characters as they are, but a terminal obeys them.
+fn write_json(report: &Report, out: &mut Output) -> io::Result<()> {
+    let mut json = String::new();
+    for character in serde_json::to_string(report)?.chars() {
+        match character.is_control() {
+            true => json += &format!("\\u{:04x}", u32::from(character)),
+            false => json.push(character),
+        }
+    }
+    writeln!(out, "{json}")
 }
 
 fn style(template: &str) -> ProgressStyle {

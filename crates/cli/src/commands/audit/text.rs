@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use nivid_audit::{Duplicate, LayoutUsed, Nodes, Report, TakeOver, Times};
+use nivid_audit::{Duplicate, LayoutUsed, Nodes, Plausible, Report, TakeOver, Times};
 
 use crate::log::printable;
 use crate::output::Output;
@@ -38,7 +38,8 @@ pub(super) fn write(report: &Report, out: &mut Output) -> io::Result<()> {
     duplicates(report, out)?;
     rows(out, "Smallest", report.min.clone())?;
     rows(out, "Largest", report.max.clone())?;
-    rows(out, "Layout", report.layout.iter().flat_map(layout))?;
+    rows(out, "Layout", report.layout.iter().map(layout))?;
+    rows(out, "Layout", candidates(&report.candidates))?;
     if let Some(times) = &report.times {
         out.row("Time span", format!("{} to {}", times.first, times.last))?;
         out.row("In future", times.future)?;
@@ -103,7 +104,7 @@ fn duplicates(report: &Report, out: &mut Output) -> io::Result<()> {
         .duplicates
         .chunk_by(|a, b| a.likely_cause == b.likely_cause)
     {
-        rows(out, "", alike.iter().map(places))?;
+        rows(out, "", alike.iter().flat_map(places))?;
         rows(
             out,
             "",
@@ -116,14 +117,21 @@ fn duplicates(report: &Report, out: &mut Output) -> io::Result<()> {
     Ok(())
 }
 
-fn places(duplicate: &Duplicate) -> String {
+fn places(duplicate: &Duplicate) -> Vec<String> {
     let place = |(at, line): (usize, &u64)| match duplicate.files.as_ref().map(|files| &files[at]) {
         Some(file) => format!("{file}:{line}"),
         None => line.to_string(),
     };
     let places: Vec<_> = duplicate.lines.iter().enumerate().map(place).collect();
     let more = more(duplicate.count - places.len() as u64);
-    format!("{} on lines {}{more}", duplicate.id, places.join(", "))
+    let mut lines = vec![format!(
+        "{} on lines {}{more}",
+        duplicate.id,
+        places.join(", ")
+    )];
+    let rows = places.iter().zip(duplicate.rows.iter().flatten());
+    lines.extend(rows.map(|(place, row)| format!("  {place}: {row}")));
+    lines
 }
 
 fn more(count: u64) -> String {
@@ -133,18 +141,27 @@ fn more(count: u64) -> String {
     }
 }
 
-fn layout(used: &LayoutUsed) -> Vec<String> {
-    let mut first = used.name.clone();
+fn layout(used: &LayoutUsed) -> String {
+    let mut text = used.name.clone();
     if let Some(generator) = &used.generator {
-        first += &format!(", of the generator {generator}");
+        text += &format!(", of the generator {generator}");
     }
     if used.guessed {
-        first += " (a guess: if the times are wrong, give --layout and --epoch)";
+        text +=
+            " (the only known one that suits: if the times are wrong, give --layout and --epoch)";
     }
-    let mut lines = vec![first];
-    if !used.alternatives.is_empty() {
-        lines.push(format!("also plausible: {}", used.alternatives.join(", ")));
-    }
+    text
+}
+
+fn candidates(candidates: &[Plausible]) -> Vec<String> {
+    let Some(width) = candidates.iter().map(|it| it.flags.len()).max() else {
+        return Vec::new();
+    };
+    let line = |it: &Plausible| format!("  {:<width$}  {} to {}", it.flags, it.first, it.last);
+    let mut lines =
+        vec!["unknown; for times, nodes and a take-over, name the one that is right:".to_owned()];
+    lines.extend(candidates.iter().map(line));
+    lines.push("if none is, give --layout and --epoch, or a counter's --generator".to_owned());
     lines
 }
 
@@ -242,7 +259,7 @@ fn take_over(take_over: &TakeOver, is_guess: bool, out: &mut Output) -> io::Resu
     if is_guess {
         writeln!(
             out,
-            "The layout is a guess: go on only if the time span is right."
+            "You named no layout: go on only if the time span is right."
         )?;
     }
     match &take_over.settings {
