@@ -11,7 +11,7 @@ pub(crate) struct Repeat<T> {
     count: u64,
     /// Its first indexes in the column.
     pub(crate) indexes: Vec<usize>,
-    /// One for each of those.
+    /// Where those stand in the input.
     pub(crate) origins: Vec<Origin>,
 }
 
@@ -50,12 +50,12 @@ pub(crate) fn find<T: Key>(
     };
     let (mut min, mut max) = (None, None);
     sorted::for_each_block(&column.ids, memory, |mut block| {
-        block.dedup_by(|id, kept| (id == kept).then(|| count_again(id)).is_some());
-        let mut fresh = &block[..];
-        if let Some(carried) = block.first().filter(|&id| Some(id) == max.as_ref()) {
-            count_again(carried);
-            fresh = &block[1..];
+        let is_carried = max.is_some() && block.first() == max.as_ref();
+        if is_carried {
+            count_again(&block[0]);
         }
+        block.dedup_by(|id, kept| (id == kept).then(|| count_again(id)).is_some());
+        let fresh = &block[usize::from(is_carried)..];
         if let Some(last) = fresh.last() {
             min.get_or_insert_with(|| fresh[0].clone());
             max = Some(last.clone());
@@ -92,6 +92,8 @@ fn locate<T: Key>(repeats: &mut [Repeat<T>], column: &Column<T>) -> io::Result<(
     for repeat in repeats {
         let of_index = |index| origins[index].clone();
         repeat.origins = repeat.indexes.iter().map(of_index).collect();
+        // An ID whose kind was settled late stands at the end of its column.
+        repeat.origins.sort_by_key(|origin| origin.place);
     }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! Signs that IDs have passed through floating-point numbers.
 
+use std::cmp::Ordering::{Equal, Greater, Less};
+
 use nivid::Id;
 
 use crate::report::{Rounded, RoundedBy};
@@ -72,10 +74,12 @@ fn are_nearly_all_doubles(ids: &[u64]) -> bool {
 /// A quiet generator's IDs are doubles too, since their sequence is 0. Rounded ones differ in that
 /// their zeros end just where a double's bits begin: their sequences are 256, 512, 768.
 fn use_every_bit_of_a_double(ids: &[u64]) -> bool {
-    let telling = || ids.iter().filter(|&&id| lost_bits(id) < FIRST_LIVELY_BIT);
-    are_nearly_all_doubles(ids)
-        && telling().any(|&id| id.trailing_zeros() == lost_bits(id))
-        && telling().any(|&id| id.trailing_zeros() > lost_bits(id))
+    let end_as = |order| {
+        let telling = ids.iter().filter(|&&id| lost_bits(id) < FIRST_LIVELY_BIT);
+        (telling.filter(|&&id| id.trailing_zeros().cmp(&lost_bits(id)) == order)).count()
+    };
+    // A real sequence of 256 follows many that no double can hold.
+    are_nearly_all_doubles(ids) && end_as(Equal) > end_as(Less) && end_as(Greater) > 0
 }
 
 /// Each one's zeros can look like another's, so the one that explains most IDs is blamed. `sorted`

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use nivid::config::table_header;
 use nivid::layout::Role;
 use nivid::time::{format_duration, format_time};
 use nivid::{Id, Layout, Result, Snowflake};
@@ -47,7 +48,8 @@ fn settings(layout: &Layout, largest: Id) -> Result<String> {
     let issuing = Layout::from_parts(&name, Some(epoch), Some(tick))?;
     Snowflake::builder(NEW_NAME).layout(issuing).validate()?;
     let mut text = format!(
-        "[generators.{NEW_NAME}]\nlayout = \"{name}\"\nepoch = \"{}\"\ntick = \"{}\"\n",
+        "{}\nlayout = \"{name}\"\nepoch = \"{}\"\ntick = \"{}\"\n",
+        table_header(NEW_NAME),
         format_time(epoch),
         format_duration(tick)
     );
@@ -91,7 +93,7 @@ pub(crate) fn withhold_if_unsafe(columns: &Columns, options: &Options, report: &
 }
 
 pub(crate) fn counter(largest: u64, generator: Option<&str>, options: &Options) -> TakeOver {
-    let settings = || format!("[generators.{NEW_NAME}]\nkind = \"counter\"\n");
+    let settings = || format!("{}\nkind = \"counter\"\n", table_header(NEW_NAME));
     TakeOver {
         settings: generator.is_none().then(settings),
         command: raise(generator, &format!("--above {largest}"), options),

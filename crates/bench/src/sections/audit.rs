@@ -1,5 +1,6 @@
-//! `nivid audit` beside `sort | uniq -d`, and its memory.
+//! `nivid audit` beside `sort | uniq -d`, its memory, and how its time grows.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
@@ -7,7 +8,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::resource::{Resource, UsageWho, getrusage, setrlimit};
 
 use super::Section;
 use crate::process;
@@ -23,8 +24,11 @@ pub const SECTION: Section = Section {
 const IDS: u64 = 10_000_000;
 const REPEATS: u64 = 10;
 const RUNS: usize = 3;
-/// Set it to audit ten times as many too, which takes 2 GB each of disk and memory.
+/// Set it to audit ten times as many too, which takes 4 GB of disk.
 const LARGE: &str = "NIVID_BENCH_LARGE";
+const UUIDS: u64 = 20_000_000;
+/// Every audit runs with its address space limited to this.
+const CAP_MB: u64 = 300;
 /// In September 2026, in the `snowflake` layout.
 const FIRST_TICK: u64 = 501_000_000_000;
 
@@ -33,7 +37,7 @@ fn run(report: &mut Report) -> Result<()> {
     let path = directory.path().join("ids.txt");
     let mut compare = |order: &str, window, limit| -> Result<f64> {
         write_ids(&path, IDS, window)?;
-        let (seconds, bytes) = audit(&path, IDS)?;
+        let (seconds, bytes) = audit(&path, IDS, IDS - REPEATS)?;
         let peer_times = (0..RUNS).map(|_| sort_and_uniq(&path));
         let peer = Figure {
             name: "sort | uniq -d",
@@ -43,7 +47,7 @@ fn run(report: &mut Report) -> Result<()> {
         report.absolute(
             &format!("{order}: memory an ID"),
             "B",
-            bytes,
+            bytes / IDS as f64,
             Target::AtMost(20.0),
         );
         Ok(seconds)
@@ -51,30 +55,61 @@ fn run(report: &mut Report) -> Result<()> {
     compare("nearly sorted", 16, 0.5)?;
     let shuffled = compare("shuffled", IDS, 0.3)?;
 
-    if std::env::var_os(LARGE).is_none() {
+    write_lines(&path, (0..UUIDS).map(|n| uuid(n % (UUIDS - REPEATS))))?;
+    let (seconds, bytes) = audit(&path, UUIDS, UUIDS - REPEATS)?;
+    report.context("twenty million UUIDs", "s", seconds);
+    let under_the_cap = || Target::Under(CAP_MB as f64);
+    report.absolute(
+        "twenty million UUIDs: memory",
+        "MB",
+        bytes / 1e6,
+        under_the_cap(),
+    );
+
+    let is_large = std::env::var_os(LARGE).is_some();
+    let one_id = |rows| -> Result<f64> {
+        write_lines(&path, (0..rows).map(|_| FIRST_TICK << 22))?;
+        Ok(audit(&path, rows, 1)?.0)
+    };
+    let rows = if is_large { IDS * 10 } else { IDS };
+    tenfold(
+        report,
+        "one ID in every row",
+        one_id(rows)?,
+        one_id(rows / 10)?,
+    );
+    if !is_large {
+        write_ids(&path, IDS / 10, IDS / 10)?;
+        let (tenth, _) = audit(&path, IDS / 10, IDS / 10 - REPEATS)?;
+        tenfold(report, "ten million", shuffled, tenth);
         report.note(&format!("{LARGE}=1 adds a hundred million"));
         return Ok(());
     }
     write_ids(&path, IDS * 10, IDS * 10)?;
-    let (seconds, bytes) = audit(&path, IDS * 10)?;
-    let tenth = Figure {
-        name: "ten million",
-        value: shuffled,
-    };
-    report.versus(
-        "a hundred million",
-        "s",
-        seconds,
-        &[tenth],
-        Target::AtMost(12.0),
-    );
+    let (seconds, bytes) = audit(&path, IDS * 10, IDS * 10 - REPEATS)?;
+    tenfold(report, "a hundred million", seconds, shuffled);
     report.absolute(
-        "a hundred million: memory an ID",
-        "B",
-        bytes,
-        Target::AtMost(20.0),
+        "a hundred million: memory",
+        "MB",
+        bytes / 1e6,
+        under_the_cap(),
     );
     Ok(())
+}
+
+fn tenfold(report: &mut Report, what: &str, seconds: f64, tenth: f64) {
+    let tenth = Figure {
+        name: "a tenth of the rows",
+        value: tenth,
+    };
+    report.versus(what, "s", seconds, &[tenth], Target::AtMost(12.0));
+}
+
+/// A UUID of version 4 that looks random, and differs for each `n`.
+fn uuid(n: u64) -> String {
+    let high = n.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let (a, b, c) = (high >> 32, high >> 16 & 0xffff, high & 0xfff);
+    format!("{a:08x}-{b:04x}-4{c:03x}-8000-{n:012x}")
 }
 
 /// Writes the IDs of 16 nodes, shuffled within each `window` of rows.
@@ -96,35 +131,45 @@ fn write_ids(path: &Path, count: u64, window: u64) -> Result<()> {
             rows.swap(at, below(at + 1));
         }
     }
+    write_lines(path, ids.iter())
+}
+
+fn write_lines(path: &Path, mut ids: impl Iterator<Item: Display>) -> Result<()> {
     let mut file = BufWriter::with_capacity(1 << 20, File::create(path)?);
-    ids.iter().try_for_each(|id| writeln!(file, "{id}"))?;
+    ids.try_for_each(|id| writeln!(file, "{id}"))?;
     // So that writing it back does not fall into the timed runs.
     Ok(file.into_inner()?.sync_all()?)
 }
 
-/// The median time, and the most bytes an ID.
-fn audit(path: &Path, count: u64) -> Result<(f64, f64)> {
+/// The median time, and the most resident bytes.
+fn audit(path: &Path, count: u64, distinct: u64) -> Result<(f64, f64)> {
     let (mut times, mut peak) = (Vec::new(), 0.0_f64);
     for _ in 0..RUNS {
-        let arguments = [&*path.to_string_lossy(), &count.to_string()];
+        let arguments = [
+            &*path.to_string_lossy(),
+            &count.to_string(),
+            &distinct.to_string(),
+        ];
         let child = process::child(SECTION.name, &arguments)?.spawn()?;
         let [seconds, bytes] = process::numbers_from(child)?;
         times.push(seconds);
         peak = peak.max(bytes);
     }
-    Ok((median(&mut times), peak / count as f64))
+    Ok((median(&mut times), peak))
 }
 
 /// The kernel keeps one peak for all of a process's children, so each run has its own parent.
 fn audit_once(arguments: &[&str]) -> Result<()> {
-    let (path, count) = (arguments[0], arguments[1].parse::<u64>()?);
+    let (path, count, distinct) = (arguments[0], arguments[1], arguments[2]);
+    // The command inherits the limit.
+    setrlimit(Resource::RLIMIT_AS, CAP_MB * 1_000_000, CAP_MB * 1_000_000)?;
     let directory = process::scratch()?;
     let began = Instant::now();
     let output = process::nivid(&directory)?
         .args(["audit", "--json", path])
         .output()?;
     let seconds = began.elapsed().as_secs_f64();
-    let counts = format!(r#"{{"count":{count},"distinct":{},"#, count - REPEATS);
+    let counts = format!(r#"{{"count":{count},"distinct":{distinct},"#);
     let is_right = output.status.code() == Some(1) && output.stdout.starts_with(counts.as_bytes());
     ensure!(is_right, "nivid audit gave {output:?}");
     let peak_kib = getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss();

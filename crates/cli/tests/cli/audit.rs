@@ -1,5 +1,8 @@
 //! `nivid audit`.
 
+mod doubts;
+mod spilling;
+
 use nivid::Layout;
 use serde_json::{Value, json};
 
@@ -109,7 +112,7 @@ fn uuid_spellings_are_one_id_among_integers_and_text() {
     let uuid = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f";
     let other = uuid.to_uppercase().replace('-', "");
     let report = audit(&[], lines(["7", uuid, "A-1", "007", &other, "A-1", "7"]), 1);
-    let twice = |id, lines: [u64; 2]| json!({"id": id, "lines": lines, "files": null, "count": 2, "likely_cause": null});
+    let twice = |id, lines: [u64; 2]| json!({"id": id, "lines": lines, "files": null, "rows": null, "count": 2, "likely_cause": null});
     let expected = [
         twice("7", [1, 7]),
         twice(uuid, [2, 5]),
@@ -161,7 +164,8 @@ fn grouped_digits_do_not_pass_for_serials_above_a_counter() {
     let report = audit(&[], "id\n999\n\"1,000\"\n\"1,001\"\n", 2);
     assert_eq!(report["unreadable_count"], 2);
     let notes = report["notes"].to_string();
-    assert!(notes.contains("may start too low"), "{notes}");
+    assert!(notes.contains("no `raise`"), "{notes}");
+    assert_eq!(report["take_over"], Value::Null);
 }
 
 #[test]
@@ -178,7 +182,10 @@ fn the_take_over_settings_and_command_put_new_ids_above_the_old() {
     };
     let cases = [
         (&[][..], 41_000),
-        (&[], made("snowflake", &[("node", 1023)])),
+        (
+            &["--layout", "snowflake"],
+            made("snowflake", &[("node", 1023)]),
+        ),
         (&["--layout", "discord"], made("discord", &[("worker", 31)])),
         (
             &["--layout", "vesta"],
