@@ -8,40 +8,74 @@ use nivid::layout::is_plausible_time;
 use nivid::query::TextFormats;
 
 use crate::column::{Column, Origin, Place};
-use crate::record::{Record, read_array, write_text};
+use crate::record::{Record, read_array};
 use crate::sorted::Key;
 
-/// All the bytes of a [`TextId`].
-const BYTES: usize = 20;
-
-/// An ID, and the place of its format among the [`TextFormats`].
+/// A [`TextId`] as numbers, which compare many times faster, and in the same order.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct FormattedId {
+    /// The place of its format among the [`TextFormats`].
     format: u16,
-    id: TextId,
+    prefix: Option<Box<str>>,
+    high: u64,
+    middle: u64,
+    low: u32,
+}
+
+impl FormattedId {
+    fn new(format: u16, prefix: &str, bytes: [u8; 20]) -> Self {
+        let [first @ .., a, b, c, d] = bytes;
+        let first = u128::from_be_bytes(first);
+        Self {
+            format,
+            prefix: (!prefix.is_empty()).then(|| prefix.into()),
+            high: (first >> u64::BITS) as u64,
+            middle: first as u64,
+            low: u32::from_be_bytes([a, b, c, d]),
+        }
+    }
+
+    fn prefix(&self) -> &str {
+        self.prefix.as_deref().unwrap_or_default()
+    }
+
+    fn bytes(&self) -> [u8; 20] {
+        let mut bytes = [0; 20];
+        bytes[..8].copy_from_slice(&self.high.to_be_bytes());
+        bytes[8..16].copy_from_slice(&self.middle.to_be_bytes());
+        bytes[16..].copy_from_slice(&self.low.to_be_bytes());
+        bytes
+    }
+
+    fn text_id(&self) -> TextId {
+        TextId::new(self.bytes()).with_prefix(self.prefix())
+    }
 }
 
 impl Record for FormattedId {
     fn write(&self, to: &mut impl Write) -> io::Result<()> {
         to.write_all(&self.format.to_ne_bytes())?;
-        to.write_all(&self.id.bytes::<BYTES>())?;
-        write_text(self.id.prefix(), to)
+        to.write_all(&self.bytes())?;
+        to.write_all(&[self.prefix.is_some().into()])?;
+        self.prefix.iter().try_for_each(|prefix| prefix.write(to))
     }
 
     fn read(from: &mut impl Read) -> io::Result<Self> {
-        let format = u16::from_ne_bytes(read_array(from)?);
-        let id = TextId::new::<BYTES>(read_array(from)?).with_prefix(&Box::<str>::read(from)?);
-        Ok(Self { format, id })
+        let [a, b, bytes @ .., has_prefix] = read_array::<23>(from)?;
+        Ok(Self {
+            prefix: (has_prefix != 0).then(|| Record::read(from)).transpose()?,
+            ..Self::new(u16::from_ne_bytes([a, b]), "", bytes)
+        })
     }
 
     fn text_bytes(&self) -> usize {
-        self.id.prefix().len()
+        self.prefix().len()
     }
 }
 
 impl Key for FormattedId {
     fn fingerprint(&self) -> u64 {
-        u128::from_be_bytes(self.id.bytes()) as u64
+        self.high ^ self.middle
     }
 }
 
@@ -81,7 +115,7 @@ impl Formatted {
 
     /// Adds an ID of the format that was named.
     pub(crate) fn push_named(&mut self, id: TextId, origin: Origin) {
-        self.push(FormattedId { format: 0, id }, origin);
+        self.push(FormattedId::new(0, id.prefix(), id.bytes()), origin);
     }
 
     pub(crate) fn push(&mut self, id: FormattedId, origin: Origin) {
@@ -119,7 +153,7 @@ impl Formatted {
             _ => Twin::None,
         };
         let format = index as u16;
-        Some(FormattedId { format, id })
+        Some(FormattedId::new(format, id.prefix(), id.bytes()))
     }
 
     /// `id` in the narrower format that fits all IDs of its own, if there is one.
@@ -150,11 +184,11 @@ impl Formatted {
     }
 
     pub(crate) fn unix_ms(&self, id: &FormattedId) -> Option<i64> {
-        self.format(id).unix_ms(&id.id)
+        self.format(id).unix_ms(&id.text_id())
     }
 
     pub(crate) fn show(&self, id: &FormattedId) -> String {
-        self.format(id).read(&id.id).id
+        self.format(id).read(&id.text_id()).id
     }
 
     /// How Nivid can go on from the IDs of `family`, if that is the name of a text format.

@@ -33,12 +33,6 @@ pub(crate) fn read_array<const N: usize>(from: &mut impl Read) -> io::Result<[u8
     Ok(bytes)
 }
 
-pub(crate) fn write_text(text: &str, to: &mut impl Write) -> io::Result<()> {
-    let length = u32::try_from(text.len()).map_err(io::Error::other)?;
-    to.write_all(&length.to_ne_bytes())?;
-    to.write_all(text.as_bytes())
-}
-
 impl Record for u64 {
     #[inline]
     fn write(&self, to: &mut impl Write) -> io::Result<()> {
@@ -53,7 +47,9 @@ impl Record for u64 {
 
 impl Record for Box<str> {
     fn write(&self, to: &mut impl Write) -> io::Result<()> {
-        write_text(self, to)
+        let length = u32::try_from(self.len()).map_err(io::Error::other)?;
+        to.write_all(&length.to_ne_bytes())?;
+        to.write_all(self.as_bytes())
     }
 
     fn read(from: &mut impl Read) -> io::Result<Self> {

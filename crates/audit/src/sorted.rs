@@ -58,8 +58,14 @@ pub(crate) fn for_each_block<T: Key>(
     }
     // The other half is for what the allocator has kept from the reading.
     let mut runs = Runs::new()?;
-    for batch in tape.blocks(memory / 2) {
-        runs.spool.append(&T::sorted_copy(&batch?))?;
+    let mut batches = tape.blocks(memory / 2);
+    let mut next = batches.next();
+    while let Some(batch) = next {
+        // The batch is dropped here, before the next is read.
+        let sorted = T::sorted_copy(&batch?);
+        let written;
+        (written, next) = both(|| runs.spool.append(&sorted), || batches.next());
+        written?;
         runs.end_run();
     }
     let weight = BLOCK_WEIGHT.min(memory / MAX_RUNS / 2);

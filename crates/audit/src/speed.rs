@@ -22,3 +22,13 @@ pub(crate) fn both<A: Send, B>(
         )
     })
 }
+
+/// Runs both, at once only if that is worth a thread.
+pub(crate) fn both_if(is_worth_it: bool, first: impl FnOnce() + Send, second: impl FnOnce()) {
+    if is_worth_it {
+        both(first, second);
+    } else {
+        first();
+        second();
+    }
+}

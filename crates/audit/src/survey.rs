@@ -6,9 +6,13 @@ use crate::nodes::NodeTable;
 use crate::options::Options;
 use crate::report::Report;
 use crate::shape::Shape;
+use crate::speed::both_if;
 use crate::take_over;
 use crate::tape::Tape;
 use crate::times::{Span, Traffic};
+
+/// Fewer IDs than this are not worth a second thread.
+const MANY: usize = 1 << 20;
 
 pub(crate) struct Survey<'a> {
     pub(crate) shape: &'a Shape,
@@ -44,14 +48,17 @@ impl<'a> Survey<'a> {
         let fitting = || ids.iter().copied().filter(|&id| shape.fits(id));
         let (last_tick, mut count) = (self.traffic.last_tick(), 0);
         let ticks = fitting().inspect(|_| count += 1).map(|id| shape.tick(id));
-        self.traffic.add(ticks);
+        let add_nodes = || {
+            self.nodes
+                .iter_mut()
+                .for_each(|it| it.add(fitting(), shape))
+        };
+        let add_times = || self.traffic.add(ticks);
+        both_if(ids.len() >= MANY, add_nodes, add_times);
         self.misfits += ids.len() as u64 - count;
         self.largest = fitting().next_back().or(self.largest);
         let latest = fitting().rfind(|&id| shape.tick(id) == last_tick);
         self.latest = latest.unwrap_or(self.latest);
-        if let Some(nodes) = &mut self.nodes {
-            nodes.add(fitting(), shape);
-        }
     }
 
     pub(crate) fn report(self, generator: Option<&str>, options: &Options, report: &mut Report) {
