@@ -75,7 +75,7 @@ impl Audit {
             let added = match row.cell {
                 Ok(text) if options.rows => {
                     let text = text.to_owned();
-                    let row = Some(shortened(reader.name())); // WHOLE_ROW
+                    let row = Some(shortened(&reader.whole_row()));
                     columns.add(&text, Origin { place, row }, options)
                 }
                 Ok(text) => columns.add(text, Origin { place, row: None }, options),
@@ -91,7 +91,7 @@ impl Audit {
                 on_progress(reader);
             }
         }
-        // SUMMARY
+        self.report.read.push(reader.summary());
         Ok(())
     }
 

@@ -14,9 +14,7 @@ use crate::strays::{self, Census};
 use crate::tape::BLOCK_WEIGHT;
 use crate::times::FUTURE_AFTER_MS;
 
-const LINE: &str = "is a line of text, not one ID; cut the IDs out, or if it is a serial, name \
-                    its generator with --generator";
-const PROSE: &str = "is words, not an ID; to compare such text, name its column with --column";
+const PROSE: &str = "is a word, not an ID; to compare such text, name its column with --column";
 
 pub(crate) struct Columns {
     pub(crate) integers: Column<u64>,
@@ -80,7 +78,6 @@ impl Columns {
             Ok(Value::Digits) => self.add_text(text, origin),
             Ok(Value::Unknown) => match self.formatted.recognize(text) {
                 Some(id) => self.formatted.push(id, origin),
-                None if strays::is_line(text) => self.refuse(text, LINE, &origin),
                 None => self.add_text(text, origin),
             },
             Err(error) => {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use nivid_rows::Summary;
 use serde::Serialize;
 
 /// How many duplicates a report lists.
@@ -19,6 +20,8 @@ pub struct Report {
     pub count: u64,
     /// How many of them differ.
     pub distinct: u64,
+    /// What was read of each file.
+    pub read: Vec<Summary>,
     /// The smallest of the IDs that repeat.
     pub duplicates: Vec<Duplicate>,
     /// How many IDs repeat, listed or not.

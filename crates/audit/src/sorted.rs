@@ -77,6 +77,14 @@ pub(crate) fn for_each_block<T: Key>(
         }
         runs = longer;
     }
+    // IDs that own text stay on this thread. Where the address space is limited, glibc may find no
+    // room for a second thread's heap, and then makes a system call for each allocation.
+    if std::mem::needs_drop::<T>() {
+        return merge(&runs.spool, &runs.bounds, weight, |block| {
+            visit(block);
+            Ok(())
+        });
+    }
     let (sender, blocks) = sync_channel(BLOCKS_AHEAD);
     let send = move |block| {
         sender

@@ -1,21 +1,16 @@
-//! Text that is no ID: whole lines, words of prose, and damaged numbers.
-
-/// So many digits in a row are an ID of their own.
-const DIGITS_OF_AN_ID: usize = 12;
-/// So many characters are one too, such as a UUID.
-const LENGTH_OF_AN_ID: usize = 20;
+//! Text that is no ID: words, and damaged numbers. The reader has refused whole lines.
 
 /// What all the text of an audit is like.
 #[derive(Default)]
 pub(crate) struct Census {
     words: u64,
-    /// The least and the greatest length of the text that is not words.
+    /// The least and the greatest length of the text that is not a word.
     lengths: Option<(usize, usize)>,
 }
 
 impl Census {
     pub(crate) fn add(&mut self, text: &str) {
-        if is_words(text) {
+        if is_word(text) {
             self.words += 1;
         } else {
             let (least, most) = self.lengths.unwrap_or((usize::MAX, 0));
@@ -30,33 +25,13 @@ impl Census {
     /// A random code can lack digits by chance, but then it is as long as the others.
     pub(crate) fn is_prose(&self, text: &str) -> bool {
         let is_like_others = |(least, most)| (least..=most).contains(&text.len());
-        is_words(text) && (text.contains(' ') || !self.lengths.is_some_and(is_like_others))
+        is_word(text) && !self.lengths.is_some_and(is_like_others)
     }
 }
 
-/// Letters only, with capitals at most where words start.
-fn is_words(text: &str) -> bool {
-    let is_word = |word: &str| {
-        word.chars().all(char::is_alphabetic) && !word.chars().skip(1).any(char::is_uppercase)
-    };
-    text.split(' ').all(is_word)
-}
-
-/// Whether `text` is several things, such as a line of a log or a row that was not split. A serial
-/// may have spaces too, as in `INV 2026 001`.
-pub(crate) fn is_line(text: &str) -> bool {
-    let is_gap = |c: char| matches!(c, ' ' | '\t' | ',' | ';' | '|' | '，' | '\u{3000}');
-    if !text.contains(is_gap) {
-        return false;
-    }
-    let parts = || text.split(is_gap).filter(|part| !part.is_empty());
-    let is_id = |part: &str| {
-        let mut numbers = part.split(|c: char| !c.is_ascii_digit());
-        part.len() >= LENGTH_OF_AN_ID || numbers.any(|digits| digits.len() >= DIGITS_OF_AN_ID)
-    };
-    text.contains(['\t', ':', '=', '(', '[', '{', '<', '"'])
-        || parts().any(is_id)
-        || parts().count() > 2 && parts().any(|part| part.len() > 1 && is_words(part))
+/// Letters only, of which at most the first is a capital.
+fn is_word(text: &str) -> bool {
+    text.chars().all(char::is_alphabetic) && !text.chars().skip(1).any(char::is_uppercase)
 }
 
 /// Digits with a decimal mark, or in groups.

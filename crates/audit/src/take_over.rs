@@ -114,7 +114,12 @@ pub(crate) fn serial(generator: &str, raise_flags: &[String], options: &Options)
 pub(crate) fn flags_to_read(path: &Path, reader: &Reader) -> String {
     let file = reader.total_bytes().map_or(Path::new("FILE"), |_| path);
     let options = reader.options();
-    let reading = [("sheet", &options.sheet), ("column", &options.column)];
+    let reading = [
+        ("sheet", &options.sheet),
+        ("list", &options.list),
+        ("column", &options.column),
+        ("charset", &options.charset),
+    ];
     let given = reading.map(|(name, value)| value.as_ref().map(|value| flag(name, value)));
     let mut flags = vec![flag("above-all", file)];
     flags.extend(given.into_iter().flatten());

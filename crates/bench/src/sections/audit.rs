@@ -29,6 +29,9 @@ const LARGE: &str = "NIVID_BENCH_LARGE";
 const UUIDS: u64 = 20_000_000;
 /// Every audit runs with its address space limited to this.
 const CAP_MB: u64 = 300;
+/// The default budget, and a tenth of it. With a tenth of the rows, that spills as much of them.
+const BUDGET: &str = "160MiB";
+const TENTH_BUDGET: &str = "16MiB";
 /// In September 2026, in the `snowflake` layout.
 const FIRST_TICK: u64 = 501_000_000_000;
 
@@ -37,7 +40,7 @@ fn run(report: &mut Report) -> Result<()> {
     let path = directory.path().join("ids.txt");
     let mut compare = |order: &str, window, limit| -> Result<f64> {
         write_ids(&path, IDS, window)?;
-        let (seconds, bytes) = audit(&path, IDS, IDS - REPEATS)?;
+        let (seconds, bytes) = audit(&path, IDS, IDS - REPEATS, BUDGET)?;
         let peer_times = (0..RUNS).map(|_| sort_and_uniq(&path));
         let peer = Figure {
             name: "sort | uniq -d",
@@ -56,7 +59,7 @@ fn run(report: &mut Report) -> Result<()> {
     let shuffled = compare("shuffled", IDS, 0.3)?;
 
     write_lines(&path, (0..UUIDS).map(|n| uuid(n % (UUIDS - REPEATS))))?;
-    let (seconds, bytes) = audit(&path, UUIDS, UUIDS - REPEATS)?;
+    let (seconds, bytes) = audit(&path, UUIDS, UUIDS - REPEATS, BUDGET)?;
     report.context("twenty million UUIDs", "s", seconds);
     let under_the_cap = || Target::Under(CAP_MB as f64);
     report.absolute(
@@ -67,27 +70,30 @@ fn run(report: &mut Report) -> Result<()> {
     );
 
     let is_large = std::env::var_os(LARGE).is_some();
-    let one_id = |rows| -> Result<f64> {
-        write_lines(&path, (0..rows).map(|_| FIRST_TICK << 22))?;
-        Ok(audit(&path, rows, 1)?.0)
-    };
     let rows = if is_large { IDS * 10 } else { IDS };
-    tenfold(
-        report,
-        "one ID in every row",
-        one_id(rows)?,
-        one_id(rows / 10)?,
-    );
+    let one_id = |rows, budget| {
+        write_lines(&path, (0..rows).map(|_| FIRST_TICK << 22))?;
+        audit(&path, rows, 1, budget)
+    };
+    let (all, tenth) = (one_id(rows, BUDGET)?, one_id(rows / 10, TENTH_BUDGET)?);
+    tenfold(report, "one ID in every row", all.0, tenth.0);
+    let many_ids = |rows, budget| {
+        write_ids(&path, rows, rows)?;
+        audit(&path, rows, rows - REPEATS, budget)
+    };
+    let (tenth, _) = many_ids(rows / 10, TENTH_BUDGET)?;
     if !is_large {
-        write_ids(&path, IDS / 10, IDS / 10)?;
-        let (tenth, _) = audit(&path, IDS / 10, IDS / 10 - REPEATS)?;
         tenfold(report, "ten million", shuffled, tenth);
         report.note(&format!("{LARGE}=1 adds a hundred million"));
         return Ok(());
     }
-    write_ids(&path, IDS * 10, IDS * 10)?;
-    let (seconds, bytes) = audit(&path, IDS * 10, IDS * 10 - REPEATS)?;
-    tenfold(report, "a hundred million", seconds, shuffled);
+    let (seconds, bytes) = many_ids(rows, BUDGET)?;
+    tenfold(report, "a hundred million", seconds, tenth);
+    report.context(
+        "the same, to ten million in memory",
+        "x",
+        seconds / shuffled,
+    );
     report.absolute(
         "a hundred million: memory",
         "MB",
@@ -142,13 +148,14 @@ fn write_lines(path: &Path, mut ids: impl Iterator<Item: Display>) -> Result<()>
 }
 
 /// The median time, and the most resident bytes.
-fn audit(path: &Path, count: u64, distinct: u64) -> Result<(f64, f64)> {
+fn audit(path: &Path, count: u64, distinct: u64, budget: &str) -> Result<(f64, f64)> {
     let (mut times, mut peak) = (Vec::new(), 0.0_f64);
     for _ in 0..RUNS {
         let arguments = [
             &*path.to_string_lossy(),
             &count.to_string(),
             &distinct.to_string(),
+            budget,
         ];
         let child = process::child(SECTION.name, &arguments)?.spawn()?;
         let [seconds, bytes] = process::numbers_from(child)?;
@@ -166,7 +173,8 @@ fn audit_once(arguments: &[&str]) -> Result<()> {
     let directory = process::scratch()?;
     let began = Instant::now();
     let output = process::nivid(&directory)?
-        .args(["audit", "--json", path])
+        .args(["audit", "--json", path, "--memory", arguments[3]])
+        .env("TMPDIR", directory.path())
         .output()?;
     let seconds = began.elapsed().as_secs_f64();
     let counts = format!(r#"{{"count":{count},"distinct":{distinct},"#);

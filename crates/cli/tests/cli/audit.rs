@@ -221,3 +221,37 @@ fn a_serial_generator_takes_over_from_the_same_column_and_settings() {
     run(command.strip_prefix("nivid ").unwrap()).ok();
     assert_eq!(run("gen --config b.toml").ok(), "B-0042\n");
 }
+
+#[test]
+fn the_command_repeats_the_list_and_the_charset() {
+    let settings = "[generators.bills]\nkind = \"serial\"\ntemplate = \"É-{seq:4}\"\n";
+    let sandbox = Sandbox::with_settings(settings).init();
+    let json = b"{\"a\":[{\"id\":\"\xc9-0002\"}],\"b\":[{\"id\":\"\xc9-0041\"}]}";
+    sandbox.write("old.json", json);
+    let run = |line: &str| sandbox.run(&line.split(' ').collect::<Vec<_>>());
+    let report = run("audit old.json --generator bills --list b --charset latin1 --json").json();
+    let command = report["take_over"]["command"].as_str().unwrap();
+    run(command.strip_prefix("nivid ").unwrap()).ok();
+    assert_eq!(run("gen").ok(), "É-0042\n");
+}
+
+#[test]
+fn the_report_says_what_was_read_of_each_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "name,id\nAda,1\nBo,2\n");
+    sandbox.write("b.txt", "3\n");
+    let read = &sandbox.run(&["audit", "a.csv", "b.txt", "--json"]).json()["read"];
+    assert_eq!(read[0]["column"], "id");
+    assert_eq!(read[0]["rows_used"], 2);
+    assert_eq!(read[1]["file"], "b.txt");
+    let run = sandbox.run(&["audit", "a.csv", "b.txt"]);
+    let read: Vec<_> = run
+        .ok()
+        .lines()
+        .filter(|it| it.starts_with("Read "))
+        .collect();
+    assert!(
+        read[0].contains("a.csv") && read[1].contains("b.txt"),
+        "{run:?}"
+    );
+}

@@ -12,6 +12,9 @@ const MAX_SHARD_BARS: usize = 64;
 const MAX_RANGES: usize = 12;
 
 pub(super) fn write(report: &Report, out: &mut Output) -> io::Result<()> {
+    for summary in &report.read {
+        out.row("Read", summary)?;
+    }
     out.row(
         "IDs",
         format!("{}, of which {} distinct", report.count, report.distinct),

@@ -130,7 +130,8 @@ fn lines_and_words_are_not_compared_but_serials_with_spaces_and_codes_are() {
         ["A-1", "pending"],
     ] {
         let run = Sandbox::new().pipe(&["audit"], column(&cells));
-        run.fails(2, &["line 3", cells[1]]);
+        run.fails(2, &[]);
+        assert!(!run.stdout.contains(cells[1]), "{run:?}");
     }
     for cells in [["INV 2026 001", "INV 2026 002"], ["kqzxw", "k7zxw"]] {
         assert_eq!(audit(&[], column(&cells), 0)["distinct"], 2);
