@@ -20,6 +20,7 @@ mod redis;
 mod redis_cluster;
 mod redis_sentinel;
 mod server;
+pub mod tools;
 mod zookeeper;
 
 pub use backup::Backup;

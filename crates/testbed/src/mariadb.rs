@@ -87,7 +87,7 @@ impl MariaDb {
 
     /// Runs `dump` in `shop`.
     pub fn restore(&self, dump: &str) {
-        let mut client = client_program("mariadb", self.directory.path());
+        let mut client = self.client();
         client.arg("shop");
         run_script(client, self.directory.path(), dump);
     }
@@ -141,6 +141,11 @@ impl MariaDb {
     #[track_caller]
     pub fn sql(&self, statements: &str) -> String {
         run(client(self.directory.path(), statements)).expect(statements)
+    }
+
+    /// `mariadb`, as the administrator.
+    pub fn client(&self) -> Command {
+        client_program("mariadb", self.directory.path())
     }
 
     /// Kills it, and starts it again with no data.

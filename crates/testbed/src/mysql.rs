@@ -1,12 +1,13 @@
 //! A MySQL server. Debian has none, so `scripts/test` takes conda-forge's.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use nix::sys::signal::Signal;
 use tempfile::TempDir;
 
 use crate::mariadb::{run, run_script};
+use crate::tools::installed;
 use crate::{Daemon, Port};
 
 /// One `mysqld`, where the user `app` has every right on the database `shop`.
@@ -84,8 +85,7 @@ impl MySql {
 
 /// By its whole path, since MariaDB installs programs of the same names.
 fn program(name: &str) -> Command {
-    let tools = std::env::var_os("NIVID_TEST_TOOLS").expect("NIVID_TEST_TOOLS; run scripts/test");
-    let mut command = Command::new(PathBuf::from(tools).join("mysql/bin").join(name));
+    let mut command = Command::new(installed("mysql/bin").join(name));
     command.arg("--no-defaults");
     command
 }

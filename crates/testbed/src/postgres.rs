@@ -113,16 +113,7 @@ impl Postgres {
     /// Runs `dump` in one transaction.
     pub fn restore(&self, dump: &str) {
         self.home.write("dump.sql", dump);
-        let mut psql = self.client("psql");
-        run(psql.args([
-            "-Xq1",
-            "-v",
-            "ON_ERROR_STOP=1",
-            "-d",
-            "nivid",
-            "-f",
-            "dump.sql",
-        ]));
+        run(self.psql().args(["-q1", "-f", "dump.sql"]));
     }
 
     /// The store's URL.
@@ -137,8 +128,14 @@ impl Postgres {
 
     /// Runs `sql` as the superuser in the database `nivid`, and returns the rows.
     pub fn sql(&self, sql: &str) -> String {
+        run(self.psql().args(["-Atq", "-c", sql]))
+    }
+
+    /// `psql`, as the superuser in the database `nivid`.
+    pub fn psql(&self) -> Command {
         let mut psql = self.client("psql");
-        run(psql.args(["-XAtq", "-v", "ON_ERROR_STOP=1", "-d", "nivid", "-c", sql]))
+        psql.args(["-X", "-v", "ON_ERROR_STOP=1", "-d", "nivid"]);
+        psql
     }
 
     /// Crashes it, and starts it again with the database `nivid` empty.

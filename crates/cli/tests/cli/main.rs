@@ -3,6 +3,9 @@
 mod audit;
 mod backfill;
 mod counters;
+#[cfg(unix)]
+mod exports;
+mod files;
 mod formats;
 mod generate;
 mod ksuids;

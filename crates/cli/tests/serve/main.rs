@@ -14,4 +14,5 @@ mod migration;
 mod resp;
 mod server;
 mod thrift;
-mod tools;
+
+use nivid_testbed::tools;

@@ -5,14 +5,14 @@ use std::process::Command;
 use std::{env, fs};
 
 /// A file in the repository.
-pub(crate) fn repository(path: &str) -> PathBuf {
+pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../..")
         .join(path)
 }
 
 #[track_caller]
-fn installed(path: &str) -> PathBuf {
+pub(crate) fn installed(path: &str) -> PathBuf {
     let tools = env::var("NIVID_TEST_TOOLS").unwrap_or_else(|_| "target/test-tools".to_owned());
     let path = repository(&tools).join(path);
     assert!(
@@ -25,7 +25,7 @@ fn installed(path: &str) -> PathBuf {
 
 /// A program of the Python environment, such as `schemathesis`.
 #[track_caller]
-pub(crate) fn venv(program: &str) -> Command {
+pub fn venv(program: &str) -> Command {
     let mut command = Command::new(installed(&format!("venv/bin/{program}")));
     command.env("PYTHONDONTWRITEBYTECODE", "1");
     command
@@ -33,19 +33,19 @@ pub(crate) fn venv(program: &str) -> Command {
 
 /// Python, with the packages in `scripts/tools/requirements.txt`.
 #[track_caller]
-pub(crate) fn python() -> Command {
+pub fn python() -> Command {
     venv("python")
 }
 
 /// The packages in `scripts/tools/package.json`.
 #[track_caller]
-pub(crate) fn node_modules() -> PathBuf {
+pub fn node_modules() -> PathBuf {
     installed("node_modules")
 }
 
 /// Node, where `require` finds those packages, as `import` does in code given with `-e`.
 #[track_caller]
-pub(crate) fn node() -> Command {
+pub fn node() -> Command {
     let mut command = Command::new("node");
     command
         .env("NODE_PATH", node_modules())
@@ -55,7 +55,7 @@ pub(crate) fn node() -> Command {
 
 /// Runs `command`, which must succeed, and gives its stdout.
 #[track_caller]
-pub(crate) fn stdout_of(command: &mut Command) -> String {
+pub fn stdout_of(command: &mut Command) -> String {
     let program = command.get_program().display().to_string();
     let output = match command.output() {
         Ok(output) => output,
@@ -73,7 +73,7 @@ pub(crate) fn stdout_of(command: &mut Command) -> String {
 
 /// The one block fenced as `language` in `docs/{page}` that contains `words`.
 #[track_caller]
-pub(crate) fn docs_block(page: &str, language: &str, words: &str) -> String {
+pub fn docs_block(page: &str, language: &str, words: &str) -> String {
     let text = fs::read_to_string(repository("docs").join(page)).expect("the page");
     let blocks = text.split("\n```").skip(1).step_by(2);
     let found: Vec<_> = blocks
