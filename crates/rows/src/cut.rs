@@ -4,7 +4,7 @@ use csv_core::{ReadRecordResult, ReaderBuilder, Terminator};
 use nivid::Result;
 use unicode_width::UnicodeWidthChar;
 
-use super::cell::{clean, is_decoration};
+use super::cell::{clean, is_decoration, is_rule};
 use super::lines::Lines;
 
 pub(super) const BARS: [char; 2] = ['|', '│'];
@@ -42,7 +42,7 @@ pub(super) struct Cutter {
     csv: csv_core::Reader,
     bytes: Vec<u8>,
     ends: Vec<usize>,
-    /// In a drawn table, the last line whose bars all stood between cells.
+    /// In a drawn table, the last line whose bars all stood between cells. Between spaces, the rule.
     line_above: String,
 }
 
@@ -86,6 +86,7 @@ impl Cutter {
         };
         match self.separator {
             Separator::Expanded(mark) => self.take_fields(mark, lines)?,
+            Separator::Spaces if is_rule(line) => line.clone_into(&mut self.line_above),
             _ if is_decoration(line) => {}
             Separator::None => {
                 let mut is_open = line.starts_with('"') && line.matches('"').count() == 1;
@@ -108,7 +109,7 @@ impl Cutter {
                 }
                 self.push_drawn(unboxed(lines.taken()).unwrap_or(lines.taken()));
             }
-            Separator::Spaces => self.push(line.split("  ").filter(|it| !it.trim().is_empty())),
+            Separator::Spaces => self.push_spaced(line),
             Separator::Words => self.push(line.split_whitespace()),
         }
         Ok(true)
@@ -183,6 +184,16 @@ impl Cutter {
                 self.push(line.split(BARS));
                 line.clone_into(&mut self.line_above);
             }
+        }
+    }
+
+    /// An empty cell leaves no trace between spaces, but the rule shows where each column starts.
+    fn push_spaced(&mut self, line: &str) {
+        let pieces = line.split("  ").filter(|it| !it.trim().is_empty());
+        let is_whole = pieces.clone().count() == self.line_above.split_whitespace().count();
+        match (!is_whole).then(|| cut_at_gaps(line, &self.line_above)) {
+            Some(Some(cells)) if cells.len() > 1 => self.push(cells),
+            _ => self.push(pieces),
         }
     }
 
@@ -272,6 +283,19 @@ fn cut_below<'a>(line: &'a str, above: &str) -> Option<Vec<&'a str>> {
         let (_, at, bar) = own.find(|&(column, ..)| column == wanted)?;
         cells.push(&line[start..at]);
         start = at + bar.len_utf8();
+    }
+    cells.push(&line[start..]);
+    Some(cells)
+}
+
+/// Cuts `line` at the gaps of `rule`, unless a value runs through one.
+fn cut_at_gaps<'a>(line: &'a str, rule: &str) -> Option<Vec<&'a str>> {
+    let (mut cells, mut start) = (Vec::new(), 0);
+    for (gap, _) in rule.match_indices(" -") {
+        let at = line.char_indices().nth(gap);
+        let (end, _) = Some(at.unwrap_or((line.len(), ' '))).filter(|&(_, c)| c == ' ')?;
+        cells.push(&line[start..end]);
+        start = end;
     }
     cells.push(&line[start..]);
     Some(cells)

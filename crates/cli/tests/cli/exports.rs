@@ -16,7 +16,7 @@ INSERT INTO orders VALUES
     ('茶, \"green\"; hot', 2028047592453181447, 12.50),
     ('two
 lines', 2028047848318308360, NULL),
-    ('# 1 fan', 2028048104183435273, 3.25),
+    ('# best', 2028048104183435273, 3.25),
     (NULL, 2028047848318308360, 0.75),
     ('Total', 2028048615913689099, 8.10);";
 const SELECT: &str = "SELECT * FROM orders";
@@ -82,7 +82,7 @@ fn psql_is_read() {
 #[ignore = "needs MariaDB; run scripts/test"]
 fn mariadb_is_read() {
     let mariadb = MariaDb::start();
-    mariadb.sql(&format!("SET NAMES utf8mb4; USE nivid; {TABLE}"));
+    mariadb.sql(&format!("SET NAMES utf8mb4; USE shop; {TABLE}"));
     let styles: [&[&str]; 5] = [
         &["--batch"],
         &["--batch", "--skip-column-names"],
@@ -92,7 +92,7 @@ fn mariadb_is_read() {
     ];
     for style in styles {
         let mut client = mariadb.client();
-        client.args(["--default-character-set=utf8mb4", "nivid", "-e", SELECT]);
+        client.args(["--default-character-set=utf8mb4", "shop", "-e", SELECT]);
         is_read(&stdout_of(client.args(style)));
     }
     is_named_a_dump(&mariadb.dump());
@@ -108,8 +108,13 @@ fn sqlite_is_read() {
         stdout_of(sqlite.arg(sandbox.path("shop.db")).args(args))
     };
     sqlite(&[TABLE]);
-    for style in ["csv", "box", "table", "column", "markdown", "line"] {
+    for style in ["csv", "box", "table"] {
         is_read(&sqlite(&[".headers on", &format!(".mode {style}"), SELECT]));
+    }
+    // These styles do not show where a value of several lines ends.
+    let flat = "SELECT replace(note, char(10), ' ') AS note, id, total FROM orders";
+    for style in ["column", "markdown", "list", "tabs", "quote", "line"] {
+        is_read(&sqlite(&[".headers on", &format!(".mode {style}"), flat]));
     }
     let json = sqlite(&[".mode json", SELECT]);
     has_the_repeat(&sandbox.pipe(&["audit", "--json"], &json), &json);

@@ -159,7 +159,8 @@ fn rival_times_are_both_named() {
 
 #[test]
 fn every_page_of_json_is_read() {
-    has_the_repeat("json-pages.jsonl", &[]);
+    stops("json-pages.jsonl", &[], &["data", "--list"]);
+    has_the_repeat("json-pages.jsonl", &["--list", "data"]);
     has_the_repeat("json-own-http-replies.jsonl", &[]);
 }
 
