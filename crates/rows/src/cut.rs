@@ -23,7 +23,7 @@ pub(super) enum Separator {
     Spaces,
     /// Single spaces.
     Words,
-    /// A field a line, with this after its name: `\x` in `psql`, and `\G` in `mysql`.
+    /// A field a line, with this after its name: `\x` in `psql`, `\G` in `mysql`, and `-line` in `sqlite3`.
     Expanded(char),
 }
 
@@ -247,7 +247,7 @@ impl Cutter {
     }
 }
 
-/// `*** 1. row ***` in `mysql`; `-[ RECORD 1 ]-`, a rule or a blank line in `psql`.
+/// `*** 1. row ***` in `mysql`; `-[ RECORD 1 ]-`, a rule or a blank line in the others.
 pub(super) fn starts_record(line: &str, mark: char) -> bool {
     match mark {
         ':' => line.starts_with("***") && line.contains(". row *"),
@@ -266,6 +266,7 @@ pub(super) fn is_numbered_record(line: &str) -> bool {
 pub(super) fn field(line: &str, mark: char) -> Option<(&str, &str)> {
     let (name, value) = match mark {
         ':' => line.split_once(':').filter(|_| !is_decoration(line))?,
+        '=' => line.split_once(" =")?,
         _ => unboxed(line).unwrap_or(line).split_once(BARS)?,
     };
     Some((name.trim(), value)).filter(|(name, _)| !name.is_empty())

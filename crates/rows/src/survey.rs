@@ -178,22 +178,23 @@ fn expanded(text: &str) -> Option<char> {
     if first_lines(text).any(|line| starts_record(line, ':')) {
         return Some(':');
     }
-    // Without its numbers, `psql` shows the records only by their equal names.
     let lines: Vec<_> = first_lines(text).collect();
-    let records = lines.split(|line| starts_record(line, '|'));
-    let mut records = records
-        .map(|record| Vec::from_iter(record.iter().filter_map(|line| field(line, '|'))))
-        .filter(|fields| !fields.is_empty());
-    let are_alike = records
-        .next()
-        .zip(records.next())
-        .is_some_and(|(first, second)| {
+    if lines.iter().any(|line| is_numbered_record(line)) {
+        return Some('|');
+    }
+    // Records without numbers show only by their equal names.
+    ['|', '='].into_iter().find(|&mark| {
+        let mut records = (lines.split(|line| starts_record(line, mark)))
+            .map(|record| Vec::from_iter(record.iter().filter_map(|line| field(line, mark))))
+            .filter(|fields| !fields.is_empty());
+        let pair = records.next().zip(records.next());
+        pair.is_some_and(|(first, second)| {
             first.iter().map(|it| it.0).eq(second.iter().map(|it| it.0))
                 && first.iter().all(|(name, _)| Shape::of(name) == Shape::Text)
                 && first.iter().any(|(_, value)| !value.contains(BARS))
                 && (first.len() > 1 || hints_at(first[0].0, Wanted::Ids))
-        });
-    (are_alike || lines.iter().any(|line| is_numbered_record(line))).then_some('|')
+        })
+    })
 }
 
 /// The indexes of the header, if there is one, and of the first row of data.

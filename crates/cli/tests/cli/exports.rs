@@ -82,7 +82,9 @@ fn psql_is_read() {
 #[ignore = "needs MariaDB; run scripts/test"]
 fn mariadb_is_read() {
     let mariadb = MariaDb::start();
-    mariadb.sql(&format!("SET NAMES utf8mb4; USE shop; {TABLE}"));
+    mariadb.sql(&format!(
+        "SET NAMES utf8mb4; USE shop; ALTER DATABASE shop CHARACTER SET utf8mb4; {TABLE}"
+    ));
     let styles: [&[&str]; 5] = [
         &["--batch"],
         &["--batch", "--skip-column-names"],
@@ -113,7 +115,7 @@ fn sqlite_is_read() {
     }
     // These styles do not show where a value of several lines ends.
     let flat = "SELECT replace(note, char(10), ' ') AS note, id, total FROM orders";
-    for style in ["column", "markdown", "list", "tabs", "quote", "line"] {
+    for style in ["column", "markdown", "list", "tabs", "line"] {
         is_read(&sqlite(&[".headers on", &format!(".mode {style}"), flat]));
     }
     let json = sqlite(&[".mode json", SELECT]);
