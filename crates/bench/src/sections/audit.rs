@@ -89,11 +89,7 @@ fn run(report: &mut Report) -> Result<()> {
     }
     let (seconds, bytes) = many_ids(rows, BUDGET)?;
     tenfold(report, "a hundred million", seconds, tenth);
-    report.context(
-        "the same, to ten million in memory",
-        "x",
-        seconds / shuffled,
-    );
+    tenfold(report, "the same, to rows in memory", seconds, shuffled);
     report.absolute(
         "a hundred million: memory",
         "MB",

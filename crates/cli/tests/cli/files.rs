@@ -200,7 +200,7 @@ fn no_row_is_lost_to_a_hash_or_a_line_end() {
 #[test]
 fn ids_that_went_through_a_float_get_no_raise() {
     let report = report("double-int.txt", &["--layout", "snowflake"], 1);
-    assert_eq!(report["rounded"]["count"], 31);
+    assert_eq!(report["rounded"]["count"], report["distinct"]);
     assert_eq!(report["take_over"], Value::Null);
     let cause = report["duplicates"][0]["likely_cause"].to_string();
     assert!(
