@@ -7,6 +7,7 @@ use subtle::ConstantTimeEq;
 
 use crate::config::{ServerSettings, TokenSettings};
 use crate::refusal::{Class, Refusal};
+use crate::usage::Usage;
 
 /// A token's digest. Comparing these takes the same time whatever a token's length or content.
 #[derive(Clone, Copy)]
@@ -45,7 +46,7 @@ impl Grant {
 }
 
 pub(crate) struct Access {
-    tokens: Vec<(Credential, Grant)>,
+    tokens: Vec<(Credential, (Grant, Usage))>,
     is_open_to_all: bool,
 }
 
@@ -56,7 +57,10 @@ impl Access {
                 .generators
                 .as_deref()
                 .map_or(Grant::All, |names| Grant::Only(names.into()));
-            (Credential::of(token.token.as_bytes()), grant)
+            (
+                Credential::of(token.token.as_bytes()),
+                (grant, Usage::of(&token.name)),
+            )
         };
         Self {
             tokens: settings.tokens.iter().map(entry).collect(),
@@ -64,9 +68,9 @@ impl Access {
         }
     }
 
-    pub(crate) fn grant(&self, offered: Option<Credential>) -> Result<Grant, Refusal> {
+    pub(crate) fn grant(&self, offered: Option<Credential>) -> Result<(Grant, Usage), Refusal> {
         if self.is_open_to_all {
-            return Ok(Grant::All);
+            return Ok((Grant::All, Usage::default()));
         }
         let refuse = |why| Refusal::new(Class::Unauthenticated, "unauthenticated", why);
         let offered = offered

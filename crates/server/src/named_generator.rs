@@ -9,6 +9,7 @@ use nivid::{Batch, Error, ErrorKind, Generator, Health, Id, Ids, Nivid};
 use tokio::sync::OnceCell;
 
 use crate::refusal::Refusal;
+use crate::usage::Usage;
 
 /// The most IDs that one request may ask for.
 pub(crate) const MAX_COUNT: usize = 100_000;
@@ -136,13 +137,14 @@ impl NamedGenerator {
     /// futures of [`issue`](Self::issue). Counters are left out: they take a try that fails as a
     /// sign of demand, and reserve a larger block.
     #[inline]
-    pub(crate) fn issue_at_once(&self) -> Option<Id> {
+    pub(crate) fn issue_at_once(&self, usage: Usage) -> Option<Id> {
         let id = self
             .opened()
             .filter(|_| self.is_snowflake)?
             .try_next()
             .ok()?;
         self.issued.fetch_add(1, Relaxed);
+        usage.count_issued(1);
         Some(id)
     }
 
@@ -152,19 +154,28 @@ impl NamedGenerator {
         count: usize,
         key: Option<&str>,
         batch: &mut Batch,
+        usage: Usage,
     ) -> Result<(), Refusal> {
         match self.fill(count, key, batch).await {
             Ok(()) => {
                 self.issued.fetch_add(count as u64, Relaxed);
+                usage.count_issued(count);
                 Ok(())
             }
-            Err(error) => Err(self.refusals.count(error.into())),
+            Err(error) => {
+                usage.count_refusal();
+                Err(self.refusals.count(error.into()))
+            }
         }
     }
 
     /// One ID, for the protocols that know only integers.
-    pub(crate) async fn issue_integer(&self, batch: &mut Batch) -> Result<Id, Refusal> {
-        self.issue(1, None, batch).await?;
+    pub(crate) async fn issue_integer(
+        &self,
+        batch: &mut Batch,
+        usage: Usage,
+    ) -> Result<Id, Refusal> {
+        self.issue(1, None, batch, usage).await?;
         match batch.ids() {
             Ids::Integers(&[id]) => Ok(id),
             _ => Err(Refusal::invalid("this route needs a generator of integers")),

@@ -1,7 +1,5 @@
 //! The life of a server: listen, open, serve, reload on SIGHUP, drain on SIGTERM.
 
-use std::collections::BTreeMap;
-use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -9,35 +7,24 @@ use std::time::Duration;
 use futures_util::future::join;
 use nivid::config::Settings;
 use nivid::{Error, ErrorKind, Result};
-use rustls::ServerConfig;
 use tokio::runtime;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::catalog::Catalog;
-use crate::config::{ProtocolNames, ServerSettings};
+use crate::config::ServerSettings;
 use crate::listener::{Limits, Listener, REFUSALS_AT_ONCE};
-use crate::protocol::Protocol;
-use crate::protocols::PROTOCOLS;
+use crate::preparation::{
+    Options, Preparation, check_exposure, check_store, load_tls, prepare, server_settings,
+};
 use crate::signals::{Reloads, Signals};
 use crate::state::ServerState;
-use crate::{announce, opening, reload, tls};
+use crate::{announce, opening, reload};
 
 /// How long requests that have begun get to finish.
 const DRAIN_TIME: Duration = Duration::from_secs(10);
 /// Files kept for the store, the listeners and the logs.
 const SPARE_FILES: usize = 128 + REFUSALS_AT_ONCE;
 const MAX_BLOCKING_THREADS: usize = 16;
-
-/// What the command line adds to the settings.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// By the [name](Protocol::name) of a protocol: an address or `off`, in place of the settings'.
-    pub addresses: BTreeMap<String, String>,
-    /// Listens beyond loopback even though the settings have no token.
-    pub allow_anonymous: bool,
-}
 
 /// Serves until SIGTERM or SIGINT, and then gives its ranges back. `load` reads the settings, at
 /// the start and again on each SIGHUP.
@@ -68,23 +55,6 @@ pub fn run(options: &Options, load: impl Fn() -> Result<Settings>) -> Result<()>
     result
 }
 
-/// Gives the first reason in the `[server]` and `[leaf]` tables for a server not to start.
-pub fn check_settings(settings: &Settings) -> Result<()> {
-    server_settings(settings).map(drop)
-}
-
-fn server_settings(settings: &Settings) -> Result<ServerSettings> {
-    let names = ProtocolNames {
-        listeners: PROTOCOLS.iter().map(|each| each.name).collect(),
-        tokenless: PROTOCOLS
-            .iter()
-            .flat_map(|each| each.tokenless)
-            .copied()
-            .collect(),
-    };
-    ServerSettings::read(settings, &names)
-}
-
 struct Server<'a> {
     options: &'a Options,
     state: Arc<ServerState>,
@@ -96,31 +66,15 @@ struct Server<'a> {
 
 impl<'a> Server<'a> {
     async fn start(options: &'a Options, settings: Settings) -> Result<Self> {
-        let own = server_settings(&settings)?;
-        let mut addresses = Vec::new();
-        for protocol in PROTOCOLS {
-            addresses
-                .extend(address_of(protocol, options, &own)?.map(|address| (protocol, address)));
-        }
-        if addresses.is_empty() {
-            return Err(Error::invalid(
-                "every listener is off; give one an address, as with --http",
-            ));
-        }
-        check_exposure(
-            options,
-            &own,
-            addresses
-                .iter()
-                .map(|(protocol, address)| (protocol.name, *address)),
-        )?;
-        let tls = load_tls(&own)?;
-        let limits = limits_of(&own);
-        let catalog = Catalog::new(settings, own, None)?;
-        check_store(&catalog, addresses.iter().map(|&(_, address)| address)).await?;
+        let Preparation {
+            addresses,
+            tls,
+            catalog,
+        } = prepare(options, settings).await?;
+        let limits = limits_of(&catalog.server);
         let mut server = Self {
             options,
-            state: Arc::new(ServerState::new(catalog)),
+            state: Arc::new(ServerState::new(catalog, options.dropped_log_lines)),
             listeners: Vec::new(),
             uses_tls: tls.is_some(),
             drain: CancellationToken::new(),
@@ -174,7 +128,9 @@ impl<'a> Server<'a> {
     async fn follow(&self, reloads: &mut Reloads, load: &impl Fn() -> Result<Settings>) {
         loop {
             reloads.next().await;
-            match async { self.reload(load()?).await }.await {
+            let outcome = async { self.reload(load()?).await }.await;
+            self.state.reload_failed.store(outcome.is_err(), Relaxed);
+            match outcome {
                 Ok(()) => tracing::info!("reloaded the settings"),
                 Err(error) => tracing::error!("kept the old settings: {error}"),
             }
@@ -239,72 +195,6 @@ impl<'a> Server<'a> {
         }
         self.state.catalog.load_full().close_except(None).await
     }
-}
-
-fn address_of(
-    protocol: &Protocol,
-    options: &Options,
-    own: &ServerSettings,
-) -> Result<Option<SocketAddr>> {
-    let name = protocol.name;
-    let Some(text) = options
-        .addresses
-        .get(name)
-        .or_else(|| own.addresses.get(name))
-    else {
-        return Ok(protocol.default_address());
-    };
-    if text == "off" {
-        return Ok(None);
-    }
-    let address = text
-        .to_socket_addrs()
-        .ok()
-        .and_then(|mut found| found.next());
-    address.map(Some).ok_or_else(|| {
-        Error::invalid(format!(
-            "{text:?} is not an address for {name}; write HOST:PORT, such as 127.0.0.1:7680, or off"
-        ))
-    })
-}
-
-fn check_exposure(
-    options: &Options,
-    own: &ServerSettings,
-    mut addresses: impl Iterator<Item = (&'static str, SocketAddr)>,
-) -> Result<()> {
-    match addresses.find(|(_, address)| is_exposed(*address)) {
-        Some((name, address)) if own.is_open_to_all() && !options.allow_anonymous => {
-            Err(Error::invalid(format!(
-                "{name} on {address} would serve other hosts without a token; add tokens under [server], or give --allow-anonymous"
-            )))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// A server that other hosts can reach needs a store that `nivid init` made. A directory that
-/// appeared on first use may stand in for a lost one, and would repeat its IDs.
-async fn check_store(
-    catalog: &Catalog,
-    mut addresses: impl Iterator<Item = SocketAddr>,
-) -> Result<()> {
-    if catalog.store.is_none() || !addresses.any(is_exposed) {
-        return Ok(());
-    }
-    catalog
-        .nivid
-        .store_admin()?
-        .require_initialised_async()
-        .await
-}
-
-fn is_exposed(address: SocketAddr) -> bool {
-    !address.ip().to_canonical().is_loopback()
-}
-
-fn load_tls(own: &ServerSettings) -> Result<Option<ServerConfig>> {
-    own.tls.as_ref().map(tls::load).transpose()
 }
 
 /// A process with no file descriptor left cannot renew its ranges. So some are kept spare, and

@@ -11,6 +11,7 @@ use crate::access::{Credential, Grant};
 use crate::catalog::Catalog;
 use crate::named_generator::{NamedGenerator, RefusalCounts};
 use crate::refusal::{Class, Refusal, quote};
+use crate::usage::Usage;
 
 pub(crate) struct ServerState {
     pub(crate) catalog: ArcSwap<Catalog>,
@@ -20,16 +21,21 @@ pub(crate) struct ServerState {
     pub(crate) connections: AtomicUsize,
     /// The refusals that reached no generator.
     pub(crate) refusals: RefusalCounts,
+    /// Whether the latest reload was refused, so that the settings on disk are not those in use.
+    pub(crate) reload_failed: AtomicBool,
+    pub(crate) dropped_log_lines: Option<fn() -> u64>,
 }
 
 impl ServerState {
-    pub(crate) fn new(catalog: Catalog) -> Self {
+    pub(crate) fn new(catalog: Catalog, dropped_log_lines: Option<fn() -> u64>) -> Self {
         Self {
             catalog: ArcSwap::from_pointee(catalog),
             started: AtomicBool::new(false),
             draining: AtomicBool::new(false),
             connections: AtomicUsize::new(0),
             refusals: RefusalCounts::default(),
+            reload_failed: AtomicBool::new(false),
+            dropped_log_lines,
         }
     }
 
@@ -37,7 +43,7 @@ impl ServerState {
     /// [current](Permit::is_current), so that a revoked token stops working.
     pub(crate) fn permit(&self, credential: Option<Credential>) -> Result<Permit<'_>, Refusal> {
         let catalog = self.catalog.load_full();
-        let grant = catalog
+        let (grant, usage) = catalog
             .access
             .grant(credential)
             .map_err(|refusal| self.refusals.count(refusal))?;
@@ -45,6 +51,7 @@ impl ServerState {
             state: self,
             catalog,
             grant,
+            usage,
         })
     }
 
@@ -63,12 +70,16 @@ impl ServerState {
             state: self,
             catalog,
             grant: Grant::All,
+            usage: Usage::default(),
         })
     }
 
     /// Whether `credential` may use every generator. A refusal is not counted.
     pub(crate) fn sees_everything(&self, credential: Option<Credential>) -> bool {
-        matches!(self.catalog.load().access.grant(credential), Ok(Grant::All))
+        matches!(
+            self.catalog.load().access.grant(credential),
+            Ok((Grant::All, _))
+        )
     }
 
     /// Whether `generator`, or with `None` any generator, can issue. It needs no token.
@@ -130,6 +141,7 @@ pub(crate) struct Permit<'a> {
     state: &'a ServerState,
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) grant: Grant,
+    pub(crate) usage: Usage,
 }
 
 impl Permit<'_> {

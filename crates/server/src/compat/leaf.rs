@@ -34,7 +34,7 @@ async fn snowflake(
     let permit = state.tokenless_permit(NAME, credential(request.headers()))?;
     let named = permit.generator(&name).map_err(with_leafs_status)?;
     Ok(named
-        .issue_integer(&mut Batch::default())
+        .issue_integer(&mut Batch::default(), permit.usage)
         .await
         .map_err(with_leafs_status)?
         .to_string())
@@ -68,11 +68,17 @@ async fn next_of(state: &ServerState, permit: &Permit<'_>, key: &str) -> Result<
         return tag
             .next_async()
             .await
+            .inspect(|_| permit.usage.count_issued(1))
+            .inspect_err(|_| permit.usage.count_refusal())
             .map_err(|error| counted(error.into()));
     }
     let named = permit.generator(&key)?;
     match named.settings.kind() {
-        "counter" => named.issue_integer(&mut Batch::default()).await,
+        "counter" => {
+            named
+                .issue_integer(&mut Batch::default(), permit.usage)
+                .await
+        }
         other => Err(named.refusals.count(Refusal::invalid(format!(
             "{} is of the kind {other}; name a counter",
             quote(&key)

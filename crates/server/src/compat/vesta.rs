@@ -67,7 +67,7 @@ async fn answer(
     // Vesta's clients expect a JSON number that fits Java's signed `long`.
     let json = match route {
         Route::Generate => named
-            .issue_integer(&mut Batch::default())
+            .issue_integer(&mut Batch::default(), permit.usage)
             .await?
             .to_string(),
         Route::Explain => explain(bits, query).map_err(counted)?,

@@ -16,6 +16,7 @@ use crate::access::Credential;
 use crate::named_generator::NamedGenerator;
 use crate::refusal::Refusal;
 use crate::state::ServerState;
+use crate::usage::Usage;
 
 /// 64 KiB, which stays in the processor's cache from the generator to the socket.
 const INTEGERS_IN_A_CHUNK: u32 = 8192;
@@ -50,10 +51,10 @@ impl Service {
         &self,
         credential: Option<Credential>,
         name: &str,
-    ) -> Result<Arc<NamedGenerator>, Refusal> {
+    ) -> Result<(Arc<NamedGenerator>, Usage), Refusal> {
         let permit = self.state.permit(credential)?;
         if !name.is_empty() {
-            return permit.generator(name).cloned();
+            return Ok((Arc::clone(permit.generator(name)?), permit.usage));
         }
         // The settings' own error would list generators that the token may not know of.
         let default = permit.catalog.settings().generator(None).map_err(|_| {
@@ -61,7 +62,7 @@ impl Service {
                 "the server has several generators; name one",
             ))
         })?;
-        permit.generator(default.name()).cloned()
+        Ok((Arc::clone(permit.generator(default.name())?), permit.usage))
     }
 
     fn message(&self, batch: &Batch) -> proto::Batch {
@@ -109,7 +110,7 @@ impl Flow {
             return Ok(None);
         }
         // Looked up for each chunk, so that a revoked token or a removed generator ends the call.
-        let named = self
+        let (named, usage) = self
             .service
             .generator(self.credential, &request.generator)?;
         let largest = match named.settings.format().is_integer() {
@@ -119,7 +120,12 @@ impl Flow {
         let largest = largest.min(named.largest_batch() as u32);
         let chunk = request.chunk.map_or(largest, |chunk| chunk.min(largest));
         let count = u64::from(chunk).min(request.count.unwrap_or(u64::MAX));
-        let issuing = named.issue(count as usize, request.key.as_deref(), &mut self.batch);
+        let issuing = named.issue(
+            count as usize,
+            request.key.as_deref(),
+            &mut self.batch,
+            usage,
+        );
         let issued = self.drain.run_until_cancelled(issuing).await;
         issued.ok_or_else(draining)??;
         request.count = request.count.map(|left| left - count);
@@ -132,11 +138,12 @@ impl ids_server::Ids for Service {
     type StreamStream = BoxStream<'static, Result<proto::Batch, Status>>;
 
     async fn next(&self, request: Request<proto::NextRequest>) -> Reply<proto::Batch> {
-        let named = self.generator(credential_of(&request), &request.get_ref().generator)?;
+        let (named, usage) =
+            self.generator(credential_of(&request), &request.get_ref().generator)?;
         let (request, mut batch) = (request.into_inner(), Batch::default());
         let count = request.count.unwrap_or(1) as usize;
         named
-            .issue(count, request.key.as_deref(), &mut batch)
+            .issue(count, request.key.as_deref(), &mut batch, usage)
             .await?;
         Ok(Response::new(self.message(&batch)))
     }

@@ -107,7 +107,7 @@ async fn issue(
     let kept = || scratch.lock().unwrap_or_else(PoisonError::into_inner);
     if count == 1
         && key.is_none()
-        && let Some(id) = named.issue_at_once()
+        && let Some(id) = named.issue_at_once(permit.usage)
     {
         let bytes = write(Ids::Integers(&[id]), 1, as_lines, &mut kept().body);
         return Ok((bytes, store_id(http, named)));
@@ -116,7 +116,9 @@ async fn issue(
         mut batch,
         mut body,
     } = take(&mut *kept());
-    named.issue(count, key.as_deref(), &mut batch).await?;
+    named
+        .issue(count, key.as_deref(), &mut batch, permit.usage)
+        .await?;
     let bytes = write(batch.ids(), count, as_lines, &mut body);
     if count <= LARGEST_KEPT_BATCH {
         *kept() = Scratch { batch, body };

@@ -7,6 +7,7 @@ use crate::access::Credential;
 use crate::named_generator::NamedGenerator;
 use crate::refusal::Refusal;
 use crate::state::{Permit, ServerState};
+use crate::usage::Usage;
 
 pub(super) struct Identity<'a> {
     state: &'a ServerState,
@@ -53,8 +54,8 @@ impl<'a> Identity<'a> {
     }
 
     #[inline]
-    pub(super) fn generator(&mut self, name: &[u8]) -> Result<&NamedGenerator, Refusal> {
-        self.permit()?;
+    pub(super) fn generator(&mut self, name: &[u8]) -> Result<(&NamedGenerator, Usage), Refusal> {
+        let usage = self.permit()?.usage;
         let latest = self.latest.take();
         let named = match latest.filter(|named| named.name().as_bytes() == name) {
             Some(named) => named,
@@ -63,6 +64,6 @@ impl<'a> Identity<'a> {
                 Arc::clone(self.permit()?.generator(name)?)
             }
         };
-        Ok(self.latest.insert(named))
+        Ok((self.latest.insert(named), usage))
     }
 }

@@ -218,12 +218,14 @@ impl<'a> Session<'a> {
         outlet: &mut Outlet<'_>,
         batch: &mut Batch,
     ) -> Result<(), Interruption> {
-        let named = self.identity.generator(name)?;
-        if let Some(id) = named.issue_at_once() {
+        let (named, usage) = self.identity.generator(name)?;
+        if let Some(id) = named.issue_at_once(usage) {
             return self.reply_to_incr(name, id, outlet.replies);
         }
         if named.settings.format().is_integer() {
-            let issued = outlet.wait_for(pin!(named.issue(1, None, batch))).await;
+            let issued = outlet
+                .wait_for(pin!(named.issue(1, None, batch, usage)))
+                .await;
             issued??;
             if let Ids::Integers(&[id]) = batch.ids() {
                 return self.reply_to_incr(name, id, outlet.replies);
@@ -253,7 +255,7 @@ impl<'a> Session<'a> {
     #[cold]
     fn may_round(&mut self, name: &[u8]) -> Refusal {
         let named = match self.identity.generator(name) {
-            Ok(named) => named,
+            Ok((named, _)) => named,
             Err(refusal) => return refusal,
         };
         let name = named.name();
@@ -271,8 +273,10 @@ impl<'a> Session<'a> {
         outlet: &mut Outlet<'_>,
         batch: &mut Batch,
     ) -> Result<(), Interruption> {
-        let named = self.identity.generator(name)?;
-        let issued = outlet.wait_for(pin!(named.issue(count, key, batch))).await;
+        let (named, usage) = self.identity.generator(name)?;
+        let issued = outlet
+            .wait_for(pin!(named.issue(count, key, batch, usage)))
+            .await;
         issued??;
         outlet.replies.array(count);
         for index in 0..count {
@@ -292,7 +296,7 @@ impl<'a> Session<'a> {
 
     fn decode(&mut self, name: &[u8], id: &str, replies: &mut Vec<u8>) -> Result<(), Interruption> {
         let mut decode = Decode::default();
-        decode.choice.generator = Some(self.identity.generator(name)?.name().to_owned());
+        decode.choice.generator = Some(self.identity.generator(name)?.0.name().to_owned());
         let permit = self.identity.permit()?;
         let is_visible = |name: &str| permit.grant.allows(name);
         let decoding = decode

@@ -13,6 +13,7 @@ use crate::framed::outlet::{End, Outlet};
 use crate::named_generator::NamedGenerator;
 use crate::refusal::{Class, Refusal, quote};
 use crate::state::{Permit, ServerState};
+use crate::usage::Usage;
 
 /// Its name in the settings, as a key and in `tokenless`.
 pub(super) const NAME: &str = "thrift";
@@ -127,7 +128,10 @@ impl<'a> Session<'a> {
     async fn id(&mut self, agent: &[u8], batch: &mut Batch) -> Result<i64, Refusal> {
         check_agent(agent).map_err(|refusal| self.state.refusals.count(refusal))?;
         let named = self.generator()?;
-        named.issue_integer(batch).await.map(Id::as_i64)
+        named
+            .issue_integer(batch, Usage::default())
+            .await
+            .map(Id::as_i64)
     }
 
     async fn worker(&mut self, batch: &mut Batch) -> Result<i64, Refusal> {
@@ -136,7 +140,7 @@ impl<'a> Session<'a> {
             return Ok(node as i64);
         }
         // It has no node ID until it has to issue.
-        let id = named.issue_integer(batch).await?;
+        let id = named.issue_integer(batch, Usage::default()).await?;
         let layout = &named.settings.format().bits()?.layout;
         let field = layout.field_of(Role::Node);
         Ok(field.map_or(0, |field| field.value_in(id) as i64))
