@@ -11,8 +11,11 @@ use crate::reserve::Waiters;
 pub struct Health {
     /// The ID of its store.
     pub store_id: Option<String>,
-    /// Whether a call would now succeed without the store.
+    /// Whether a call would now succeed: from what it holds, or, if it
+    /// [reserves on demand](Self::reserves_on_demand), from a store that answers.
     pub can_issue: bool,
+    /// A counter or serial holds nothing and is not in trouble: it reserves when it is called.
+    pub reserves_on_demand: bool,
     /// Why its last attempt to reserve failed, until one succeeds.
     pub trouble: Option<Error>,
     /// Why its store gives no new range of its kind, and the command that ends that: the store is
@@ -22,13 +25,17 @@ pub struct Health {
     pub node: Option<u64>,
     /// How many numbers a counter or serial has reserved and not used.
     pub reserved_ids: Option<u64>,
-    /// How long it can go on without the store; for a counter or serial, at its recent rate, and
-    /// `None` while it has none.
+    /// How long it can go on without the store. A counter or serial goes by its recent rate, and
+    /// has `None` if nothing would stop it. A serial stops at the end of its period, unless it
+    /// holds numbers of the next.
     pub reserved_for: Option<Duration>,
     /// How many numbers of a counter, or of a serial's period, lie ahead, reserved or not.
     pub remaining_ids: Option<u64>,
-    /// How long until it has no IDs left; for a serial, in this period.
+    /// How long until it has no IDs left. A counter or serial goes by its recent rate, and has
+    /// `None` without one, or if its period ends first.
     pub exhausted_in: Option<Duration>,
+    /// How long until the period of a serial with a date ends.
+    pub period_ends_in: Option<Duration>,
     /// IDs used up. A few of them are skipped, not handed out, when threads race at a tick's end.
     pub issued: u64,
     /// Calls that had to wait for a tick or for the store.

@@ -211,6 +211,68 @@ fn midnight_needs_no_store_and_the_time_of_day_restarts_nothing() {
 }
 
 #[test]
+fn health_reaches_past_midnight_only_with_the_next_days_block_in_hand() {
+    for store_fails_early in [true, false] {
+        let world = world_at("2027-03-01T23:50:00+08:00");
+        let run = Running::start(&world, 0, invoices("{date:%Y%m%d}-{seq:8}", SHANGHAI));
+        let serve = |seconds| {
+            for _ in 0..seconds {
+                (0..5).for_each(|_| _ = run.next().unwrap());
+                world.pass(ms(1_000));
+            }
+        };
+        serve(480);
+        let health = run.ids.health();
+        let two_minutes = Some(ms(120_000));
+        assert_eq!(health.period_ends_in, two_minutes);
+        assert_eq!(health.reserved_for, two_minutes);
+        assert_eq!(health.exhausted_in, None);
+        if store_fails_early {
+            run.process.store.set(Connection::Refused);
+        }
+        serve(119);
+        let promised = run.ids.health().reserved_for.unwrap();
+        run.process.store.set(Connection::Refused);
+        if store_fails_early {
+            assert_eq!(promised, ms(1_000));
+            world.pass(promised);
+            let health = run.ids.health();
+            assert_eq!(
+                (health.can_issue, health.reserved_for),
+                (false, Some(ms(0)))
+            );
+        } else {
+            assert!(promised >= ms(600_000), "{promised:?}");
+            serve(promised.as_secs() * 9 / 10);
+        }
+    }
+}
+
+#[test]
+fn only_a_period_that_is_used_up_before_its_end_runs_out() {
+    for (template, days_left, runs_out) in [
+        ("{date:%Y%m%d}-{seq:4}", Some(1), true),
+        ("{date:%Y%m%d}-{seq:6}", Some(1), false),
+        ("{date:%u}-{seq:6}", Some(1), false),
+        ("{date:%Y%m}-{seq:6}", Some(31), true),
+        ("{date:%m}-{seq:7}", Some(31), false),
+        ("{date:%Y}-{seq:8}", Some(306), false),
+        ("{seq:8}", None, true),
+    ] {
+        let world = world_at("2027-03-01T00:00:00Z");
+        let run = Running::start(&world, 0, invoices(template, "UTC"));
+        for _ in 0..600 {
+            run.next().unwrap();
+            world.pass(ms(1_000));
+        }
+        let health = run.ids.health();
+        let left = days_left.map(|days| ms(days * 24 * HOUR_MS as u64 - 600_000));
+        assert_eq!(health.period_ends_in, left, "{template}");
+        assert_eq!(health.exhausted_in.is_some(), runs_out, "{template}");
+    }
+}
+
+#[test]
 fn three_processes_with_clocks_apart_cross_midnight() {
     let world = world_at("2027-03-01T23:59:50+08:00");
     let start = |off_ms| Running::start(&world, off_ms, invoices("{date:%d}-{seq:4}", SHANGHAI));

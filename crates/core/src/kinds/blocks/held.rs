@@ -1,7 +1,7 @@
 //! The callers' side of one count record.
 
 use std::ops::Range;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::count::Count;
 use super::sizer::Pace;
@@ -115,13 +115,18 @@ impl HeldBlocks {
         self.supply.lock().ranges().seal();
     }
 
+    /// Numbers a second.
+    pub(crate) fn recent_rate(&self, now: Instant) -> Option<f64> {
+        let mut locked = self.supply.lock();
+        let (ranges, demand) = locked.close_window();
+        demand.pace?.recent_rate(now, ranges.issued())
+    }
+
     pub(crate) fn health(&self, waiters: &Waiters) -> Health {
+        let rate = self.recent_rate(waiters.driver.now());
         let general = Health::of(waiters);
         let mut locked = self.supply.lock();
         let (ranges, demand) = locked.close_window();
-        let (now, issued) = (waiters.driver.now(), ranges.issued());
-        let rate = demand.pace.and_then(|pace| pace.recent_rate(now, issued));
-        let time_for = |numbers: u64| Duration::try_from_secs_f64(numbers as f64 / rate?).ok();
         let remaining = self.count.positions.end.saturating_sub(ranges.next());
         let trouble = demand.stop.clone().or(general.trouble);
         // Without prefetch, no block is held between calls.
@@ -131,13 +136,22 @@ impl HeldBlocks {
             && !ranges.is_sealed();
         Health {
             can_issue: ranges.remaining() > 0 || fetches_on_demand,
+            reserves_on_demand: ranges.remaining() == 0 && fetches_on_demand,
             trouble,
             reserved_ids: Some(ranges.remaining()),
-            reserved_for: time_for(ranges.remaining()),
+            reserved_for: time_to_use(ranges.remaining(), rate),
             remaining_ids: Some(remaining),
-            exhausted_in: time_for(remaining),
-            issued,
+            exhausted_in: time_to_use(remaining, rate),
+            issued: ranges.issued(),
             ..general
         }
+    }
+}
+
+/// How long `numbers` last at `rate` a second. `None` is for ever.
+pub(crate) fn time_to_use(numbers: u64, rate: Option<f64>) -> Option<Duration> {
+    match numbers {
+        0 => Some(Duration::ZERO),
+        _ => Duration::try_from_secs_f64(numbers as f64 / rate?).ok(),
     }
 }

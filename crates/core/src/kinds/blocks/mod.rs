@@ -16,7 +16,7 @@ pub(crate) use admin::CountAdmin;
 pub use admin::CountStatus;
 pub(crate) use common::{CommonPlan, CommonSettings};
 pub(crate) use count::{Count, Scale};
-pub(crate) use held::{CallState, HeldBlocks};
+pub(crate) use held::{CallState, HeldBlocks, time_to_use};
 pub(crate) use holder::BlockHolder;
 pub(crate) use refiller::Refiller;
 pub(crate) use sizer::Sizing;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::dated::DatedTemplate;
+use super::outlook;
 use super::permutation::Permutation;
 use super::plan::Plan;
 
@@ -183,24 +184,13 @@ impl SerialIssuer {
 
     pub(super) fn health(&self) -> Health {
         let state = &mut *lock(&self.state);
-        let dated = self
-            .plan
-            .template
-            .dated(self.read_clock(state).div_euclid(1_000_000));
-        let mut health = Health::of(&self.waiters);
-        let mut issued = state.past.issued;
-        for period in &state.periods {
-            let of_period = period.blocks.health(&self.waiters);
-            issued += of_period.issued;
-            if dated
-                .as_ref()
-                .is_ok_and(|dated| dated.period() == period.name)
-            {
-                health = of_period;
-            }
-        }
+        let now_us = self.read_clock(state);
+        let open = || state.periods.iter();
+        let blocks_of = |name: &str| Some(&*open().find(|it| it.name == name)?.blocks);
+        let health = outlook::health_at(now_us, &self.plan.template, &self.waiters, blocks_of);
+        let issued = open().map(|it| it.blocks.supply.lock().ranges().issued());
         Health {
-            issued,
+            issued: state.past.issued + issued.sum::<u64>(),
             clock_steps: state.timeline.steps(),
             order_breaks: state.past.order_breaks,
             ..health

@@ -11,6 +11,7 @@ mod generator;
 mod intent;
 mod issuer;
 mod key;
+mod outlook;
 mod overlap;
 mod period_span;
 mod periods;

@@ -27,30 +27,15 @@ impl PeriodSpan {
     }
 
     pub(super) fn at(plan: &Plan, since: i64) -> Result<Self> {
-        let period_at = |second| {
-            plan.template
-                .dated(second)
-                .map(|dated| dated.period().to_owned())
-        };
-        let period = period_at(since)?;
-        // A search, because a zone's day may start at any hour, or be 23 or 25 hours long.
-        let (mut inside, mut until) = (since, since + HORIZON_S);
-        while until - inside > 1 {
-            let middle = inside.midpoint(until);
-            if period_at(middle)? == period {
-                inside = middle
-            } else {
-                until = middle
-            }
-        }
+        let horizon = since + HORIZON_S;
+        let end = plan.template.period_end(since)?;
+        let end = end.filter(|end| *end <= horizon);
         Ok(Self {
-            present: plan.count_at(since)?,
-            next: (period_at(until)? != period)
-                .then(|| plan.count_at(until))
-                .transpose()?,
-            period,
+            period: plan.template.dated(since)?.period().to_owned(),
             since,
-            until,
+            until: end.unwrap_or(horizon),
+            present: plan.count_at(since)?,
+            next: end.map(|end| plan.count_at(end)).transpose()?,
         })
     }
 }

@@ -67,8 +67,10 @@ struct GeneratorSummary {
 
 #[derive(Serialize, ToSchema)]
 struct Health {
-    /// Whether a call would succeed without the store.
+    /// Whether a call would succeed: from what it holds, or on demand from a store that answers.
     can_issue: bool,
+    /// A counter or serial holds nothing and is not in trouble: it reserves when it is called.
+    reserves_on_demand: bool,
     /// Why the last attempt to reserve failed, until one succeeds.
     trouble: Option<String>,
     /// Why the store gives it no new range, and the command that ends that.
@@ -79,10 +81,13 @@ struct Health {
     node: Option<u64>,
     /// A counter's or serial's numbers in hand.
     reserved_ids: Option<u64>,
-    /// How long it can issue without the store; for a counter or serial, at its recent rate.
+    /// How long it can issue without the store; for a counter or serial, at its recent rate. A
+    /// serial stops at the end of its period, unless it holds numbers of the next.
     reserved_for_ms: Option<u64>,
-    /// How long until it has no IDs left; for a serial, in this period.
+    /// How long until it has no IDs left. Null without a recent rate, or if the period ends first.
     exhausted_in_ms: Option<u64>,
+    /// How long until the period of a serial with a date ends.
+    period_ends_in_ms: Option<u64>,
     /// Steps of the wall clock.
     clock_steps: u64,
     /// Times that IDs went on from a lower one.
@@ -137,6 +142,7 @@ impl From<nivid::Health> for Health {
     fn from(health: nivid::Health) -> Self {
         Self {
             can_issue: health.can_issue,
+            reserves_on_demand: health.reserves_on_demand,
             trouble: health.trouble.map(|error| error.to_string()),
             store_moved: (health.pause.as_ref())
                 .is_some_and(|pause| pause.kind() == nivid::ErrorKind::StoreMoved),
@@ -145,6 +151,7 @@ impl From<nivid::Health> for Health {
             reserved_ids: health.reserved_ids,
             reserved_for_ms: health.reserved_for.map(millis),
             exhausted_in_ms: health.exhausted_in.map(millis),
+            period_ends_in_ms: health.period_ends_in.map(millis),
             clock_steps: health.clock_steps,
             order_breaks: health.order_breaks,
             store_alarms: health.store_alarms,
