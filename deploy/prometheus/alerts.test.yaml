@@ -188,6 +188,19 @@ tests:
           - {labels: '{alertname="NividClockUnsteady"}', value: 1}
           - {labels: '{alertname="NividNodeUnsteady"}', value: 1}
 
+  - name: a reload is refused and corrected, and then another is refused and left
+    interval: 1m
+    input_series:
+      - *ready
+      - {series: 'nivid_reload_failed{instance="a"}', values: 0 1x2 0x5 1x10}
+    promql_expr_test:
+      - expr: *fired
+        eval_time: 14m
+        exp_samples: []
+      - expr: *fired
+        eval_time: 15m
+        exp_samples: [{labels: '{alertname="NividReloadFailed"}', value: 1}]
+
   - name: a layout has 300 days left
     interval: 1m
     input_series:

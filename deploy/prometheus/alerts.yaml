@@ -89,6 +89,15 @@ groups:
           summary: "{{ $labels.instance }} is turning connections away"
           runbook: docs/operating/operations.md#nividtoomanyconnections
 
+      - alert: NividReloadFailed
+        expr: nivid_reload_failed == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} refused its new settings, and still has the old ones"
+          runbook: docs/operating/operations.md#nividreloadfailed
+
       - alert: NividClockUnsteady
         expr: increase(nivid_clock_steps_total[1h]) > 2.5
         labels:

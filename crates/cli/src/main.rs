@@ -35,19 +35,26 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return report_usage(&error),
     };
-    match cli.command {
+    match &cli.command {
+        // Its claims are not real, so they are not reported.
+        Command::Serve(serve) if serve.check => log::to_stderr(false),
         Command::Serve(_) => log::for_a_server(cli.global.json),
+        Command::Gen(_) | Command::Backfill(_) => log::while_issuing(cli.global.verbose),
         _ => log::to_stderr(cli.global.verbose),
     }
     let mut out = Output::stdout();
     let outcome = cli.command.run(&cli.global, &mut out, Cli::command);
+    // On a terminal, a warning comes before the IDs that it is about.
+    log::flush();
     // What a command wrote before it failed is still good.
     let flushed = out.flush().map_err(Into::into);
     signals::exit_if_caught();
-    match outcome.and(flushed) {
+    let code = match outcome.and(flushed) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),
-    }
+    };
+    log::flush();
+    code
 }
 
 /// Prints the help, the version, or what is wrong with the arguments.

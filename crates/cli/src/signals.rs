@@ -46,6 +46,7 @@ mod unix {
     /// Dies of the signal that was caught, if any, so that a calling shell stops too.
     pub(crate) fn exit_if_caught() {
         if let Some(&signal) = CAUGHT.get() {
+            crate::log::flush();
             let _ = emulate_default_handler(signal);
         }
     }

@@ -1,9 +1,11 @@
 //! The parts that stores, kinds and front ends are built from. A program that only takes IDs needs
 //! none of them, and they may change in any release.
 
+mod dry_run;
 #[cfg(feature = "runtime")]
 pub mod runtime;
 
+pub use self::dry_run::DryRunStore;
 pub use crate::fork::{PerProcess, spawn_thread};
 pub use crate::generator::source::{Slots, Source, SourceFuture, not_integers, spell};
 pub use crate::quote::quoted;

@@ -1,12 +1,14 @@
 //! Tokens, and what each may use.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ring::digest::{SHA256, digest};
 use subtle::ConstantTimeEq;
 
-use crate::config::{ServerSettings, TokenSettings};
+use crate::config::ServerSettings;
 use crate::refusal::{Class, Refusal};
+use crate::tokens::TokenSettings;
 use crate::usage::Usage;
 
 /// A token's digest. Comparing these takes the same time whatever a token's length or content.
@@ -45,22 +47,35 @@ impl Grant {
     }
 }
 
+/// What a request is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Need {
+    Metrics,
+    Generators,
+}
+
+struct Token {
+    name: String,
+    credential: Credential,
+    grant: Grant,
+    metrics_only: bool,
+    usage: Usage,
+}
+
 pub(crate) struct Access {
-    tokens: Vec<(Credential, (Grant, Usage))>,
+    tokens: Vec<Token>,
     is_open_to_all: bool,
 }
 
 impl Access {
     pub(crate) fn new(settings: &ServerSettings) -> Self {
-        let entry = |token: &TokenSettings| {
-            let grant = token
-                .generators
-                .as_deref()
-                .map_or(Grant::All, |names| Grant::Only(names.into()));
-            (
-                Credential::of(token.token.as_bytes()),
-                (grant, Usage::of(&token.name)),
-            )
+        let entry = |token: &TokenSettings| Token {
+            name: token.name.clone(),
+            credential: Credential::of(token.secret.as_bytes()),
+            grant: (token.generators.as_deref())
+                .map_or(Grant::All, |names| Grant::Only(names.into())),
+            metrics_only: token.metrics_only,
+            usage: Usage::of(&token.name),
         };
         Self {
             tokens: settings.tokens.iter().map(entry).collect(),
@@ -68,7 +83,11 @@ impl Access {
         }
     }
 
-    pub(crate) fn grant(&self, offered: Option<Credential>) -> Result<(Grant, Usage), Refusal> {
+    pub(crate) fn grant(
+        &self,
+        offered: Option<Credential>,
+        need: Need,
+    ) -> Result<(Grant, Usage), Refusal> {
         if self.is_open_to_all {
             return Ok((Grant::All, Usage::default()));
         }
@@ -77,13 +96,25 @@ impl Access {
             .ok_or_else(|| refuse("this server needs a token; send one from its settings"))?;
         // Every token is compared, so the time does not tell which one matched.
         let mut found = None;
-        for (known, grant) in &self.tokens {
-            if known.0.ct_eq(&offered.0).into() {
-                found = Some(grant);
+        for token in &self.tokens {
+            if token.credential.0.ct_eq(&offered.0).into() {
+                found = Some(token);
             }
         }
-        found
-            .cloned()
-            .ok_or_else(|| refuse("the token is not known; send one from the server's settings"))
+        let token = found
+            .ok_or_else(|| refuse("the token is not known; send one from the server's settings"))?;
+        if token.metrics_only && need != Need::Metrics {
+            token.usage.count_refusal();
+            let message = "this token may only read /metrics; send one without metrics_only";
+            return Err(Refusal::new(Class::Forbidden, "forbidden", message));
+        }
+        Ok((token.grant.clone(), token.usage))
+    }
+
+    /// The counts by name. Tokens that share a name, as during a rotation, share them.
+    pub(crate) fn usage(&self) -> BTreeMap<&str, Usage> {
+        (self.tokens.iter())
+            .map(|token| (token.name.as_str(), token.usage))
+            .collect()
     }
 }

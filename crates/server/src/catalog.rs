@@ -12,6 +12,9 @@ use crate::config::ServerSettings;
 use crate::named_generator::NamedGenerator;
 use crate::tags::Tags;
 
+/// Gives the store to use in place of the one in the settings.
+pub(crate) type StoreWrapper = fn(Arc<dyn Store>) -> Arc<dyn Store>;
+
 /// A reload replaces it whole.
 pub(crate) struct Catalog {
     pub(crate) nivid: Arc<Nivid>,
@@ -29,13 +32,14 @@ impl Catalog {
         settings: Settings,
         server: ServerSettings,
         previous: Option<&Self>,
+        wrap: StoreWrapper,
     ) -> Result<Self> {
         let store = match previous.filter(|previous| previous.store.is_some()) {
             Some(previous) => previous.store.clone(),
             None if settings.all_generators().any(|each| each.needs_store()) => {
                 let address = settings.store()?;
                 address.check_shared()?;
-                Some(address.open()?)
+                Some(wrap(address.open()?))
             }
             None => None,
         };

@@ -4,22 +4,23 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use nivid::config::{Section, Settings, Span, suggest};
+use nivid::config::{Section, Settings, Span};
 use nivid::time::format_duration;
 use nivid::{Error, Result};
 use serde::Deserialize;
 
+use crate::tokens::{self, TokenFiles, TokenSettings};
+
 const MOST_CONNECTIONS: u64 = 1_000_000;
 const LONGEST_SPAN: Duration = Duration::from_hours(24 * 30);
 
-/// The keys of `[server]`, but for the address of each protocol.
+/// The keys of `[server]`, but for `tokens` and the address of each protocol.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct ServerSection {
     tls_cert: Option<PathBuf>,
     tls_key: Option<PathBuf>,
     tls_client_ca: Option<PathBuf>,
-    tokens: Vec<TokenSettings>,
     max_connections: Option<u64>,
     idle_timeout: Option<Span>,
     drain_delay: Option<Span>,
@@ -81,15 +82,6 @@ pub(crate) struct TlsSettings {
     pub(crate) client_ca: Option<PathBuf>,
 }
 
-/// One entry of `tokens`.
-#[derive(Clone, Deserialize)]
-pub(crate) struct TokenSettings {
-    pub(crate) name: String,
-    pub(crate) token: String,
-    /// The generators that it may use; `None` for all.
-    pub(crate) generators: Option<Vec<String>>,
-}
-
 impl Default for ServerSettings {
     fn default() -> Self {
         Self {
@@ -110,9 +102,13 @@ impl Default for ServerSettings {
 }
 
 impl ServerSettings {
-    pub(crate) fn read(settings: &Settings, names: &ProtocolNames) -> Result<Self> {
+    pub(crate) fn read(
+        settings: &Settings,
+        names: &ProtocolNames,
+        files: TokenFiles,
+    ) -> Result<Self> {
         let mut server = match settings.section("server") {
-            Some(section) => Self::from_table(section, settings, names)?,
+            Some(section) => Self::from_table(section, settings, names, files)?,
             None => Self::default(),
         };
         if let Some(section) = settings.section("leaf") {
@@ -130,8 +126,10 @@ impl ServerSettings {
         section: Section<'_>,
         settings: &Settings,
         names: &ProtocolNames,
+        files: TokenFiles,
     ) -> Result<Self> {
-        let table: ServerSection = section.read_beside(&names.listeners)?;
+        let table: ServerSection =
+            section.read_beside(&[&names.listeners[..], &["tokens"]].concat())?;
         let defaults = Self::default();
         let addresses = (names.listeners.iter())
             .filter_map(|name| section.get(name))
@@ -180,7 +178,10 @@ impl ServerSettings {
         Ok(Self {
             addresses,
             tls,
-            tokens: checked_tokens(section.at("tokens"), table.tokens, settings)?,
+            tokens: match section.get("tokens") {
+                Some(list) => tokens::read(list, settings, files)?,
+                None => Vec::new(),
+            },
             max_connections,
             idle_timeout: idle_timeout.unwrap_or(defaults.idle_timeout),
             drain_delay: drain_delay.unwrap_or(defaults.drain_delay),
@@ -209,40 +210,4 @@ fn span(entry: Section<'_>, span: Option<Span>, shortest: Duration) -> Result<Op
         }
         span => Ok(span.map(|span| span.0)),
     }
-}
-
-fn checked_tokens(
-    list: Section<'_>,
-    tokens: Vec<TokenSettings>,
-    settings: &Settings,
-) -> Result<Vec<TokenSettings>> {
-    let names = Vec::from_iter(settings.all_generators().map(|each| each.name()));
-    let mut checked = Vec::<TokenSettings>::new();
-    for (item, mut token) in list.parts().zip(tokens) {
-        let refuse = |key, message: String| Err(item.at(key).blame(Error::invalid(message)));
-        // A secret that was read from a file often ends in a line feed.
-        token.token = token.token.trim().to_owned();
-        if token.token.is_empty() || !token.token.bytes().all(|byte| byte.is_ascii_graphic()) {
-            let message =
-                "it is empty, or has a space or a character beyond ASCII; use a long random word";
-            return refuse("token", message.to_owned());
-        }
-        if let Some(twin) = checked.iter().find(|other| other.token == token.token) {
-            let (name, twin) = (&token.name, &twin.name);
-            return refuse(
-                "token",
-                format!("{name:?} has the same token as {twin:?}; give each its own"),
-            );
-        }
-        let mut allowed = token.generators.iter().flatten();
-        if let Some(name) = allowed.find(|name| !names.contains(&name.as_str())) {
-            let remedy = suggest(name, &names);
-            return refuse(
-                "generators",
-                format!("no generator is called {name:?}; {remedy}"),
-            );
-        }
-        checked.push(token);
-    }
-    Ok(checked)
 }

@@ -9,6 +9,7 @@
 mod access;
 mod announce;
 mod catalog;
+mod check;
 mod compat;
 mod config;
 mod framed;
@@ -27,9 +28,11 @@ mod status;
 mod stream;
 mod tags;
 mod tls;
+mod tokens;
 mod usage;
 mod web;
 
+pub use check::check;
 pub use preparation::{Options, check_settings};
 pub use protocol::Protocol;
 pub use protocols::PROTOCOLS;

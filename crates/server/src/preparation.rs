@@ -7,11 +7,12 @@ use nivid::config::Settings;
 use nivid::{Error, Result};
 use rustls::ServerConfig;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, StoreWrapper};
 use crate::config::{ProtocolNames, ServerSettings};
 use crate::protocol::Protocol;
 use crate::protocols::PROTOCOLS;
 use crate::tls;
+use crate::tokens::TokenFiles;
 
 /// What the command line adds to the settings.
 #[derive(Clone, Debug, Default)]
@@ -27,10 +28,14 @@ pub struct Options {
 
 /// Gives the first reason in the `[server]` and `[leaf]` tables for a server not to start.
 pub fn check_settings(settings: &Settings) -> Result<()> {
-    server_settings(settings).map(drop)
+    read_settings(settings, TokenFiles::Skip).map(drop)
 }
 
 pub(crate) fn server_settings(settings: &Settings) -> Result<ServerSettings> {
+    read_settings(settings, TokenFiles::Read)
+}
+
+fn read_settings(settings: &Settings, files: TokenFiles) -> Result<ServerSettings> {
     let names = ProtocolNames {
         listeners: PROTOCOLS.iter().map(|each| each.name).collect(),
         tokenless: PROTOCOLS
@@ -39,7 +44,7 @@ pub(crate) fn server_settings(settings: &Settings) -> Result<ServerSettings> {
             .copied()
             .collect(),
     };
-    ServerSettings::read(settings, &names)
+    ServerSettings::read(settings, &names, files)
 }
 
 pub(crate) struct Preparation {
@@ -49,6 +54,14 @@ pub(crate) struct Preparation {
 }
 
 pub(crate) async fn prepare(options: &Options, settings: Settings) -> Result<Preparation> {
+    prepare_through(options, settings, std::convert::identity).await
+}
+
+pub(crate) async fn prepare_through(
+    options: &Options,
+    settings: Settings,
+    wrap: StoreWrapper,
+) -> Result<Preparation> {
     let own = server_settings(&settings)?;
     let mut addresses = Vec::new();
     for protocol in PROTOCOLS {
@@ -67,7 +80,7 @@ pub(crate) async fn prepare(options: &Options, settings: Settings) -> Result<Pre
             .map(|(protocol, address)| (protocol.name, *address)),
     )?;
     let tls = load_tls(&own)?;
-    let catalog = Catalog::new(settings, own, None)?;
+    let catalog = Catalog::new(settings, own, None, wrap)?;
     check_store(&catalog, addresses.iter().map(|&(_, address)| address)).await?;
     Ok(Preparation {
         addresses,

@@ -28,7 +28,7 @@ pub(crate) fn next_catalog(
 ) -> Result<Catalog> {
     // A request may open a generator at any moment. The check comes second, so that it sees every
     // generator that the new catalog has kept.
-    let next = Catalog::new(settings, server, Some(running))?;
+    let next = Catalog::new(settings, server, Some(running), std::convert::identity)?;
     check(running, next.settings())?;
     Ok(next)
 }

@@ -7,7 +7,7 @@ use arc_swap::ArcSwap;
 use nivid::Error;
 use nivid::report::Status;
 
-use crate::access::{Credential, Grant};
+use crate::access::{Credential, Grant, Need};
 use crate::catalog::Catalog;
 use crate::named_generator::{NamedGenerator, RefusalCounts};
 use crate::refusal::{Class, Refusal, quote};
@@ -42,10 +42,18 @@ impl ServerState {
     /// Checks a request's token. A connection that keeps the result asks again whenever it is not
     /// [current](Permit::is_current), so that a revoked token stops working.
     pub(crate) fn permit(&self, credential: Option<Credential>) -> Result<Permit<'_>, Refusal> {
+        self.permit_for(Need::Generators, credential)
+    }
+
+    pub(crate) fn permit_for(
+        &self,
+        need: Need,
+        credential: Option<Credential>,
+    ) -> Result<Permit<'_>, Refusal> {
         let catalog = self.catalog.load_full();
         let (grant, usage) = catalog
             .access
-            .grant(credential)
+            .grant(credential, need)
             .map_err(|refusal| self.refusals.count(refusal))?;
         Ok(Permit {
             state: self,
@@ -77,7 +85,10 @@ impl ServerState {
     /// Whether `credential` may use every generator. A refusal is not counted.
     pub(crate) fn sees_everything(&self, credential: Option<Credential>) -> bool {
         matches!(
-            self.catalog.load().access.grant(credential),
+            self.catalog
+                .load()
+                .access
+                .grant(credential, Need::Generators),
             Ok((Grant::All, _))
         )
     }
@@ -152,6 +163,7 @@ impl Permit<'_> {
 
     pub(crate) fn generator(&self, name: &str) -> Result<&Arc<NamedGenerator>, Refusal> {
         self.find(name)
+            .inspect_err(|_| self.usage.count_refusal())
             .map_err(|refusal| self.state.refusals.count(refusal))
     }
 

@@ -66,7 +66,7 @@ impl Command {
             Self::Forget(args) => args.run(global, out),
             Self::Copy(args) => args.run(global, out),
             Self::Audit(args) => args.run(global, out),
-            Self::Serve(args) => args.run(global),
+            Self::Serve(args) => args.run(global, out),
             Self::RedisScript(args) => args.run(global, out),
             Self::Completions(args) => args.run(syntax(), out),
         }

@@ -1,10 +1,13 @@
 use std::collections::BTreeMap;
+use std::io::Write;
 
 use clap::{Arg, ArgMatches, Command, FromArgMatches};
 use nivid_server::{PROTOCOLS, Protocol};
 
 use crate::failure::Outcome;
 use crate::global::Global;
+use crate::log;
+use crate::output::Output;
 
 /// Serve every generator over HTTP, gRPC and the Redis protocol
 ///
@@ -18,14 +21,27 @@ pub(crate) struct Args {
     /// Listen beyond loopback even though the settings have no token
     #[arg(long)]
     allow_anonymous: bool,
+
+    /// Only check that a start would succeed. It writes nothing, and can run beside a server
+    #[arg(long)]
+    pub(crate) check: bool,
 }
 
 impl Args {
-    pub(crate) fn run(self, global: &Global) -> Outcome {
+    pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
         let mut options = nivid_server::Options::default();
         options.allow_anonymous = self.allow_anonymous;
         options.addresses = self.addresses.0;
-        Ok(nivid_server::run(&options, || global.settings())?)
+        options.dropped_log_lines = Some(log::dropped_lines);
+        if !self.check {
+            return Ok(nivid_server::run(&options, || global.settings())?);
+        }
+        nivid_server::check(&options, global.settings()?)?;
+        match global.json {
+            true => out.json_line(&serde_json::json!({ "would_start": true }))?,
+            false => writeln!(out, "the server would start")?,
+        }
+        Ok(())
     }
 }
 

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod check;
 mod clients;
 mod console;
 mod deploy;
@@ -13,6 +14,7 @@ mod log;
 mod migration;
 mod resp;
 mod server;
+mod stuck_log;
 mod thrift;
 
 use nivid_testbed::tools;

@@ -15,10 +15,14 @@ const UNIT: &str = "deploy/systemd/nivid.service";
 const SETTINGS: &str = "deploy/systemd/nivid.toml";
 const PROGRAM: &str = "/usr/local/bin/nivid";
 
-fn directive(name: &str) -> String {
+fn directives(name: &str) -> Vec<String> {
     let unit = read(UNIT);
-    let value = (unit.lines()).find_map(|line| line.strip_prefix(name)?.strip_prefix('='));
-    value.expect(name).to_owned()
+    let values = (unit.lines()).filter_map(|line| line.strip_prefix(name)?.strip_prefix('='));
+    values.map(str::to_owned).collect()
+}
+
+fn directive(name: &str) -> String {
+    directives(name).into_iter().next().expect(name)
 }
 
 #[test]
@@ -67,12 +71,17 @@ fn the_unit_starts_reloads_and_stops_a_server() {
     server.issue();
     assert!(fs::read_dir(&state).unwrap().count() > 0);
 
+    let script = under_root(&directives("ExecReload").join(" && "));
     let mut reload = Command::new("sh");
+    reload.args(["-c", &script.replace(PROGRAM, env!("CARGO_BIN_EXE_nivid"))]);
     reload.env("MAINPID", server.daemon.pid().unwrap().to_string());
-    stdout_of(reload.args(["-c", &directive("ExecReload")]));
+    stdout_of(reload.env("NIVID_TOKEN", TOKEN));
     wait_until("it has reloaded", || {
         server.daemon.log().contains("reloaded the settings")
     });
+    fs::write(&config, "[server").unwrap();
+    assert_eq!(reload.output().unwrap().status.code(), Some(2));
+    server.issue();
     server.daemon.end(Signal::SIGTERM);
     assert!(server.daemon.log().contains("gave back a node ID"));
 }

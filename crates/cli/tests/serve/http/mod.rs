@@ -9,6 +9,7 @@ mod limits;
 mod outside;
 mod reload;
 mod routes;
+mod tokens;
 
 /// `slow` has 4 IDs a second, so a batch of it waits.
 const SETTINGS: &str = r#"

@@ -11,9 +11,10 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use nivid::{ErrorKind, Health};
 
+use crate::access::{Grant, Need};
 use crate::state::{Permit, ServerState};
 use crate::web::refusal::HttpRefusal;
-use crate::web::token::permit;
+use crate::web::token::credential;
 
 type Reading = fn(&Health) -> Option<f64>;
 
@@ -98,7 +99,8 @@ pub(super) async fn scrape(
     State(state): State<Arc<ServerState>>,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse, HttpRefusal> {
-    let text = collect(&state, &permit(&state, &headers)?);
+    let permit = state.permit_for(Need::Metrics, credential(&headers))?;
+    let text = collect(&state, &permit);
     Ok((
         [(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")],
         text,
@@ -125,6 +127,33 @@ fn collect(state: &ServerState, permit: &Permit<'_>) -> String {
         "connections",
         "Open connections, on all listeners.",
         [("", state.connections.load(Relaxed))],
+    );
+    page.family(
+        "reload_failed",
+        "1 if the latest reload was refused.",
+        [("", u8::from(state.reload_failed.load(Relaxed)))],
+    );
+    page.family(
+        "log_lines_dropped_total",
+        "Lines that stderr did not take.",
+        state.dropped_log_lines.map(|count| ("", count())),
+    );
+    // A client that is kept to some generators learns nothing of the other clients.
+    let tokens: Vec<_> = (permit.catalog.access.usage().into_iter())
+        .filter(|_| matches!(permit.grant, Grant::All))
+        .map(|(name, usage)| (label("token", name), usage))
+        .collect();
+    page.family(
+        "token_ids_issued_total",
+        "IDs handed out, by the name of the token.",
+        tokens
+            .iter()
+            .map(|(labels, usage)| (labels, usage.issued())),
+    );
+    page.family(
+        "token_errors_total",
+        "Requests that were forbidden, or that got no IDs from a generator, by the name of the token.",
+        tokens.iter().map(|(labels, usage)| (labels, usage.refused())),
     );
     let refusals = state.refusals.snapshot().into_iter();
     page.family(
