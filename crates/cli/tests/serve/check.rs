@@ -105,8 +105,8 @@ fn it_fails_with_the_error_and_the_code_of_a_start() {
 
 #[test]
 fn it_passes_beside_a_server_that_has_the_port_and_the_node_id() {
-    let pinned = "[generators.orders]\nnode = 7\n";
-    let server = Server::start(pinned);
+    let pinned = format!("[generators.orders]\nnode = 7\n{USERS}[generators.s]\n{SERIAL}");
+    let server = Server::start(&pinned);
     let flags = format!("--check --store store --http 127.0.0.1:{}", server.http);
     let checked = serve(&server.path(""), &format!("{LISTENERS}{pinned}"), &flags);
     assert_passed(&checked);

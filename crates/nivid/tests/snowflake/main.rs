@@ -7,6 +7,7 @@ mod admin;
 mod backfill;
 mod calls;
 mod clocks;
+mod crash_loops;
 mod definitions;
 mod losses;
 mod nodes;

@@ -1,6 +1,7 @@
 //! The files in `deploy/` and the steps in docs/operating/operations.md, with no engine or cluster.
 
 mod alerts;
+mod crash_loop;
 mod image;
 mod kubernetes;
 mod restore;

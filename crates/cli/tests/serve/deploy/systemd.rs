@@ -21,7 +21,7 @@ fn directives(name: &str) -> Vec<String> {
     values.map(str::to_owned).collect()
 }
 
-fn directive(name: &str) -> String {
+pub(super) fn directive(name: &str) -> String {
     directives(name).into_iter().next().expect(name)
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::lease::{Lease, Outcome};
 use super::pinned::{AwaitedReservation, wait_or_refuse};
 use super::plan::Plan;
-use super::vacancies::{Vacancies, is_free, list_nodes};
+use super::vacancies::{Vacancies, is_free, list_nodes, shows_crash_loop};
 use crate::Result;
 use crate::kinds::definition::StoreView;
 use crate::reserve::{Next, Reservation, keys, trust};
@@ -58,6 +58,8 @@ pub(super) async fn acquire(
     let listed = list_nodes(&records, plan, |node| plan.nodes.contains(node)).await?;
     let now_us = issuer.now_us();
     let now_tick = plan.shape.tick_at(now_us);
+    let host = records.driver().host().name();
+    lease.set_on_trial(shows_crash_loop(plan, &listed, now_tick, &host));
     let mut vacancies = Vacancies::new(plan, listed, now_tick, &view.notice.stamp);
     for _ in 0..TRIES_PER_LISTING {
         let Some((node, seen)) = vacancies.pick(records.driver().host().random()?) else {

@@ -25,6 +25,9 @@ use crate::reserve::{
 use crate::{Layout, Result, Store};
 
 const SHORTEST_LEASE: Duration = Duration::from_millis(10);
+/// With the default `max_ahead` it ends within two restarts that are 5 s apart, and within the
+/// default `timeout` of the next start.
+const TRIAL_LEASE: Duration = Duration::from_secs(8);
 const SHORTEST_TIMEOUT: Duration = Duration::from_millis(1);
 
 /// Settings for a [`Snowflake`], made by [`Snowflake::builder`]. They are checked on opening.
@@ -103,6 +106,9 @@ impl SnowflakeBuilder {
     /// reserved after a crash. The default is 5 s on a local store; elsewhere 30 s if the node
     /// is pinned, 1 min with under 256 node IDs, and otherwise 3 min. A longer one also
     /// lengthens the wait after a possible loss of writes.
+    ///
+    /// A default lease starts at 8 s after what looks like a crash in a crowded pool, so that a
+    /// crash loop cannot drain the pool. One that is given here always holds in full.
     pub fn lease(mut self, lease: Duration) -> Self {
         self.lease = Some(lease);
         self
@@ -179,6 +185,7 @@ impl SnowflakeBuilder {
             nodes,
             pinned,
             lease: check_span("lease", lease, SHORTEST_LEASE)?,
+            trial_lease: self.lease.unwrap_or(default_lease.min(TRIAL_LEASE)),
             max_ahead: check_span("max_ahead", self.max_ahead, Duration::ZERO)?,
             max_step: check_span("max_step", self.max_step, Duration::ZERO)?,
             max_skew: check_span("max_skew", self.max_skew, Duration::ZERO)?,

@@ -24,6 +24,9 @@ pub(super) struct Lease {
     slack_ticks: u64,
     /// How far ahead a range may end without a write to the root. See [`Root::reach_ms`].
     recorded_reach_ms: i64,
+    /// The claim gets only the trial lease, until it has lasted a whole one. By then every earlier
+    /// run's lease has ended, so a crash loop holds one long lease at a time.
+    is_on_trial: bool,
 }
 
 /// What an attempt to claim or renew came to.
@@ -48,6 +51,7 @@ impl Lease {
             renew_tick: 0,
             slack_ticks: 0,
             recorded_reach_ms: 0,
+            is_on_trial: false,
         }
     }
 
@@ -63,6 +67,24 @@ impl Lease {
         self.claim
             .as_ref()
             .is_some_and(|(_, claim)| claim.is_held())
+    }
+
+    /// For the claims that follow.
+    pub(super) fn set_on_trial(&mut self, is_on_trial: bool) {
+        self.is_on_trial = is_on_trial;
+    }
+
+    /// The lease to ask for now.
+    fn length(&self) -> Duration {
+        let plan = &self.issuer.plan;
+        let is_young = |(_, claim): &(u64, Claim)| {
+            let claimed_tick = plan.shape.tick_of(claim.record().start);
+            self.issuer.progress().tick < claimed_tick.saturating_add(plan.lease_ticks())
+        };
+        match self.is_on_trial && self.claim.as_ref().is_some_and(is_young) {
+            true => plan.trial_lease,
+            false => plan.lease,
+        }
     }
 
     pub(super) fn is_due(&self) -> bool {
@@ -159,7 +181,8 @@ impl Lease {
 
     /// Asks for one lease beyond the generator's progress, and hands what is gained to the issuer.
     pub(super) async fn extend(&mut self, view: &StoreView, floor: u64) -> Result<Outcome> {
-        let lease_ticks = self.issuer.plan.lease_ticks() + self.slack_ticks;
+        let length = self.length();
+        let lease_ticks = self.issuer.plan.ticks_in(length) + self.slack_ticks;
         self.record_reach(self.issuer.plan.reach_ms(lease_ticks))
             .await?;
         let progress = self.issuer.progress();
@@ -194,11 +217,11 @@ impl Lease {
                 }
                 self.renew_tick = match shape.tick_of(range.end) > shape.last_tick {
                     true => u64::MAX,
-                    false => from_tick + (plan.lease_ticks() / 5).max(1),
+                    false => from_tick + (plan.ticks_in(length) / 5).max(1),
                 };
                 // A renewal can take four times as long as this part of it did.
                 let took = (records.driver().now() - asked).min(plan.timeout);
-                let slack = if took > plan.lease / 2 {
+                let slack = if took > length / 2 {
                     took * 4
                 } else {
                     Duration::ZERO

@@ -27,6 +27,8 @@ pub(crate) struct Plan {
     /// There is no other node ID to move to.
     pub(super) pinned: bool,
     pub(super) lease: Duration,
+    /// The lease of a process that may be in a crash loop. It is never longer than `lease`.
+    pub(super) trial_lease: Duration,
     pub(super) max_ahead: Duration,
     pub(super) max_step: Duration,
     pub(super) max_skew: Duration,
@@ -56,7 +58,11 @@ impl Plan {
     }
 
     pub(super) fn lease_ticks(&self) -> u64 {
-        (micros(self.lease) as u64).div_ceil(self.shape.tick_us as u64)
+        self.ticks_in(self.lease)
+    }
+
+    pub(super) fn ticks_in(&self, span: Duration) -> u64 {
+        (micros(span) as u64).div_ceil(self.shape.tick_us as u64)
     }
 
     /// The highest position that a claim may start from at `now_tick`: it can then issue at once,
