@@ -54,12 +54,13 @@ export class Card {
  */
 function facts(here, report) {
   const { node_ids: all, free_node_ids: free, remaining } = report ?? {};
-  const inHand = here?.health?.reserved_ids;
+  const { reserved_ids: inHand, period_ends_in_ms: periodLeft } = here?.health ?? {};
   return [
     here && [text.issued, count(here.ids_issued)],
     here && [text.withoutStore, withoutStore(here.health)],
     inHand ? [text.inHand, count(inHand)] : undefined,
     runsOut(here?.health, report),
+    periodLeft ? [text.periodEnds, text.within(duration(periodLeft))] : undefined,
     remaining ? [text.remaining, count(remaining)] : undefined,
     all && free ? [text.freeNodes, text.partOf(count(free), count(all))] : undefined,
   ];
@@ -68,17 +69,19 @@ function facts(here, report) {
 /** @param {Health | null} health */
 function withoutStore(health) {
   if (!health) return text.needsNoStore;
+  if (health.reserves_on_demand) return text.onDemand;
   return health.reserved_for_ms ? duration(health.reserved_for_ms) : text.unknownPace;
 }
 
 /** @type {(health: Health | null | undefined, report: Report | undefined) => Fact | undefined} */
 function runsOut(health, report) {
-  const term = report?.period ? text.periodRunsOut : text.runsOut;
+  const term = health?.period_ends_in_ms ? text.periodRunsOut : text.runsOut;
   const day = report?.end?.split("T")[0];
   const span = health?.exhausted_in_ms && text.within(duration(health.exhausted_in_ms));
   if (span) return [term, span, day && aside(day)];
   if (day) return [term, day];
-  return health ? [term, text.unknownPace] : undefined;
+  if (!health) return undefined;
+  return [term, health.period_ends_in_ms ? text.notAtThisRate : text.unknownPace];
 }
 
 /**

@@ -16,6 +16,7 @@ export const en = {
   tokenHelp: "Enter one from its settings. It is kept in this tab, and sent only to this server.",
   useToken: "Continue",
   wrongToken: "The server does not know that token.",
+  metricsToken: "That token may only read metrics. Enter one that may use generators.",
   forgetToken: "Forget token",
   restricted: "Your token may use only the generators shown here.",
 
@@ -24,6 +25,9 @@ export const en = {
   readAs: "Read as",
   automatic: "Automatic",
   ownLayout: "Another layout…",
+  generators: "Generators",
+  presets: "Presets",
+  textFormats: "Text formats",
   layoutLabel: "Preset or fields",
   epoch: "Epoch",
   tick: "Tick",
@@ -40,7 +44,10 @@ export const en = {
   time: "Time",
   noTime: "This ID holds no time",
   date: "Date",
+  number: "Number",
   shard: "Shard",
+  noShard: "Only integer IDs have one",
+  shardsDisagree: "The readings disagree. Choose one to see its shard.",
   giveShards: "Enter the number of shards above",
   /** @type {(database: string, table: string) => string} */
   place: (database, table) => `database ${database}, table ${table}`,
@@ -48,10 +55,29 @@ export const en = {
   bits: "Bits",
   value: "Value",
   unused: "unused",
-  candidates: "Plausible layouts",
-  candidatesHelp: "An ID does not say what its layout is. Your generators come first; times are UTC.",
+  /** @type {(count: number) => string} */
+  oneOf: (count) => `This is one of ${count} possible readings`,
+  several: {
+    /** @type {Phrase} */
+    likeliest: (name) => `It is shown as ${name}, which is the likeliest, but only a guess.`,
+    /** @type {Phrase} */
+    onlyGenerator: (name) => `It is shown as ${name}, the only one of your generators that fits.`,
+    /** @type {Phrase} */
+    remembered: (name) => `It is shown as ${name}, which you chose for an earlier ID.`,
+    /** @type {Phrase} */
+    outranked: (name) => `It is shown as ${name}, which you chose for an earlier ID, but another reading is likelier.`,
+    /** @type {Phrase} */
+    chosen: (name) => `It is shown as ${name}, which you chose.`,
+  },
+  seeReadings: "Choose a reading",
+  candidates: "Possible readings",
+  candidatesHelp: "An ID does not say what its layout is. The likeliest are first; times are UTC.",
+  serialChecks: {
+    digit: "The serial's check digit does not match. Look for a wrong digit, or two that are swapped.",
+    date: "The serial's date is not on the calendar.",
+    template: "The serial does not fit its template. Look for a wrong, missing or extra character.",
+  },
   flags: {
-    ambiguous: "This text fits more than one format. Choose its generator or layout.",
     future: "Its time is in the future. Check the layout, its epoch and the clocks.",
     rounded: "It looks rounded by JavaScript, so its low fields may be wrong. Pass IDs as strings.",
     "sign-bit": "Bit 63 is set, so it is negative as a signed integer. Nivid issues no such ID.",
@@ -74,9 +100,12 @@ export const en = {
   issued: "Issued here",
   withoutStore: "Runs without the store",
   needsNoStore: "Needs no store",
+  onDemand: "No: reserves when called",
   inHand: "Numbers in hand",
   runsOut: "Runs out",
   periodRunsOut: "Runs out in this period",
+  notAtThisRate: "Not at this rate",
+  periodEnds: "Period ends",
   /** @type {Phrase} */
   within: (span) => `in ${span}`,
   overAThousandYears: "over 1,000 years",
@@ -94,20 +123,41 @@ export const en = {
   /** @type {Phrase} */
   asGenerator: (name) => `as ${name}`,
 
+  /** @type {(count: number) => string} */
+  andMore: (count) => ` and ${count} more`,
   alarms: {
     paused: "The store is paused, because it may have lost writes",
-    pausedRemedy: "Ranges in hand are still good. For the ways on, run",
     moved: "The store has moved",
-    movedRemedy: "Name the new store in the settings, and restart this server.",
     cannotOpen: "Cannot open",
-    storeAlarms: "The store has lost writes since this server started",
     notReady: "This server is not ready",
     cannotIssue: "Cannot issue without waiting",
     storeFailing: "Reserving in the store is failing",
     noStatus: "The store's status cannot be read",
+    reload: "The last reload was refused",
     finding: "Needs attention",
-    clockSteps: "The clock has stepped",
-    orderBreaks: "IDs went on from a lower one",
+    store_alarms: "The store has lost writes since this server started",
+    clock_steps: "The clock has stepped",
+    order_breaks: "IDs went on from a lower one",
+  },
+  advice: {
+    paused: "Generators issue only what they already hold. To see how to end the pause, run `nivid recover`.",
+    moved: "Name the new store in the settings, and restart this server.",
+    outage: "Bring the store back, or repair this server's connection to it. Do not restart this server: it would lose the ranges in hand. It recovers by itself.",
+    wrongStore: "Check the store's URL, namespace and mount. If they are right and it was in use, restore it or run `nivid recover`. Run `nivid init` only for a store that is new.",
+    damaged: "If the record is in a newer format, upgrade Nivid. Otherwise follow the message below, and do not delete the record.",
+    mismatch: "Put this generator's settings back as they were, or give the new settings a new name.",
+    volatile: "Change the store's setting that is named below, so that a crash loses no write.",
+    noNode: "Run `nivid status` to see who holds the node IDs. Stop one of those processes, or allow more node IDs.",
+    clock: "Check the clocks of this host and of the store, and correct the wrong one. If both are right, follow the message below.",
+    layoutEnding: "Add a generator whose layout lasts longer and whose IDs lie above these, and move the clients to it.",
+    exhausted: "Add a generator with more room under a new name, and move the clients to it. A serial with a date starts afresh in its next period.",
+    other: "Follow the message below. Run `nivid status` and read this server's log for more.",
+    stalled: "If this lasts more than a few seconds, check the store with `nivid status`, and read this server's log.",
+    notReady: "Send clients to another server, and deal with the other alarms here. If there are none, wait: this server is starting or stopping.",
+    reload: "This server still uses its earlier settings. Find the reason in its log, correct the file, and reload again.",
+    store_alarms: "Find out why, such as a failover or a restore. End any pause with `nivid recover`, and check the IDs of that time with `nivid audit`. This alarm stays until a restart.",
+    clock_steps: "IDs stay unique. If it recurs, look for two things that set the clock, such as NTP and a hypervisor, and turn one off. This alarm stays until a restart.",
+    order_breaks: "Nothing repeated. Have readers that page by “above the last ID” read that span again, and check the clock. This alarm stays until a restart.",
   },
 
   samples: "Sample IDs",

@@ -15,7 +15,7 @@ const STATUS_EVERY_MS = 15_000;
 const section = byId("fleet", HTMLElement);
 const state = byId("state", HTMLElement);
 const unreachable = byId("unreachable", HTMLElement);
-const rates = new Rates();
+let rates = new Rates();
 /** @type {Map<string, Card>} */
 let cards = new Map();
 /** @type {Server | undefined} */
@@ -31,10 +31,9 @@ const statusPoll = new Poll(async () => {
   const askedAfter = timesCleared;
   try {
     const latest = await api.status();
-    if (askedAfter === timesCleared) status = latest;
-    statusError = undefined;
+    if (askedAfter === timesCleared) [status, statusError] = [latest, undefined];
   } catch (error) {
-    statusError = error;
+    if (askedAfter === timesCleared) statusError = error;
   }
   draw();
   return STATUS_EVERY_MS;
@@ -78,7 +77,9 @@ export function clearFleet() {
   timesCleared += 1;
   server = status = statusError = undefined;
   markUnreachable(false);
-  fill(state);
+  rates = new Rates();
+  cards = new Map();
+  for (const id of ["state", "version", "store", "alarms", "cards"]) fill(byId(id, HTMLElement));
 }
 
 /** @param {boolean} isUnreachable */

@@ -1,13 +1,14 @@
 // Starts the page, and asks the server how it is doing each second.
 
 import * as api from "./api.js";
+import { offerLayouts } from "./choices.js";
 import { byId } from "./dom.js";
 import { clearFleet, showFleet, showUnreachable } from "./fleet.js";
-import { offerLayouts, startInspector } from "./inspect.js";
+import { clearInspector, startInspector } from "./inspect.js";
 import { translatePage } from "./language.js";
 import { Poll } from "./poll.js";
-import { offerSamples, startSamples } from "./samples.js";
-import { askForToken, startToken } from "./token.js";
+import { clearSamples, offerSamples, startSamples } from "./samples.js";
+import { askForToken, startToken, tokenFault } from "./token.js";
 
 const EVERY_MS = 1000;
 
@@ -29,15 +30,22 @@ function show(server) {
 
 /** @param {unknown} error */
 function showFailure(error) {
-  if (!api.isRefusal(error, "unauthenticated")) return showUnreachable();
+  if (!tokenFault(error)) return showUnreachable();
+  clear();
+  askForToken(error);
+}
+
+/** Nothing that one token showed is left for the next. */
+function clear() {
   poll.stop();
   content.hidden = true;
   clearFleet();
-  askForToken();
+  clearInspector();
+  clearSamples();
 }
 
 translatePage();
 startInspector();
 startSamples();
-startToken(() => poll.start());
+startToken(() => poll.start(), clear);
 poll.start();

@@ -10,35 +10,48 @@ import { lookUp, text } from "./language.js";
 export const warnings = (flags) =>
   flags.map((flag) => element("p", { class: "notice warn" }, lookUp(text.flags, flag)));
 
-/** @param {Reading} reading */
+/**
+ * A generator's own list of fields is left out: it is long, and the legend has it.
+ * @param {Reading} reading
+ */
 export const layoutName = ({ generator, layout }) =>
-  generator ? [generator, aside(layout)] : [layout];
+  generator ? [generator, layout !== generator && !layout.includes(":") && aside(layout)] : [layout];
 
 /**
- * @param {Reading | undefined} reading
+ * @param {Reading} reading
  * @param {string} encoding That in which it was typed.
  * @param {Child[]} shard
  */
 export function summary(reading, encoding, shard) {
-  const known = reading ? facts(reading, encoding) : [];
-  return element("dl", {}, ...factRows([...known, [text.shard, ...shard]]));
+  return element("dl", {}, ...factRows([...facts(reading, encoding), [text.shard, ...shard]]));
 }
 
 /** @type {(reading: Reading, encoding: string) => (Fact | null | false)[]} */
 function facts(reading, encoding) {
-  const { id, time, unix_ms, date, bits } = reading;
-  const local = unix_ms === null ? null : localTime(unix_ms);
+  const { id, bits } = reading;
   /** @type {Fact[]} */
-  const otherFields = Object.entries(reading.fields).filter(([name]) =>
-    bits.every((run) => run.name !== name),
-  );
+  const otherFields = Object.entries(reading.fields)
+    .filter(([name]) => bits.every((run) => run.name !== name))
+    .map(([name, value]) => [name === "number" ? text.number : name, value]);
   return [
     ["ID", element("code", {}, id), encoding !== "decimal" && aside(text.writtenIn(encoding))],
     [text.layout, ...layoutName(reading)],
-    time && unix_ms ? [text.utc, utcTime(time), aside(age(unix_ms))] : [text.time, text.noTime],
-    local && [text.local, local.time, aside(local.zone)],
-    date !== undefined && [text.date, date],
+    ...times(reading),
     ...otherFields,
+  ];
+}
+
+/**
+ * A serial has only its date: its `time` is where that starts, and not when it was issued.
+ * @type {(reading: Reading) => (Fact | null | false)[]}
+ */
+function times({ time, unix_ms, date, zone }) {
+  if (date) return [[text.date, date.replace("T", " "), zone && aside(zone)]];
+  if (!time || !unix_ms) return [[text.time, text.noTime]];
+  const local = localTime(unix_ms);
+  return [
+    [text.utc, utcTime(time), aside(age(unix_ms))],
+    local && local.time !== utcTime(time) && [text.local, local.time, aside(local.zone)],
   ];
 }
 

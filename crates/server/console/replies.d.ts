@@ -16,13 +16,16 @@ export interface Reading {
   unix_ms: Digits | null;
   time: string | null;
   date?: string;
+  zone?: string;
   fields: Record<string, string>;
   flags?: string[];
   bits: Run[];
   also?: Reading[];
 }
 
-export type Decoded = Reading | { id: string; candidates: Reading[]; flags?: string[] };
+export type Decoded =
+  | Reading
+  | { id: string; candidates: Reading[]; flags?: string[]; mistyped?: string };
 
 export interface Routed {
   shard: Digits;
@@ -32,6 +35,7 @@ export interface Routed {
 
 export interface Health {
   can_issue: boolean;
+  reserves_on_demand: boolean;
   trouble: string | null;
   pause: string | null;
   store_moved: boolean;
@@ -39,6 +43,7 @@ export interface Health {
   reserved_ids: Digits | null;
   reserved_for_ms: Digits | null;
   exhausted_in_ms: Digits | null;
+  period_ends_in_ms: Digits | null;
   clock_steps: Digits;
   order_breaks: Digits;
   store_alarms: Digits;
@@ -58,6 +63,7 @@ export interface Server {
   started: string;
   uptime_ms: Digits;
   ready: boolean;
+  reload_failed: boolean;
   restricted: boolean;
   generators: Generator[];
 }

@@ -15,6 +15,8 @@ const output = byId("samples", HTMLElement);
 /** @type {Generator[]} */
 let offered = [];
 let isIssuing = false;
+/** So that a late reply to an earlier token is not shown. */
+let timesCleared = 0;
 
 export function startSamples() {
   select.addEventListener("change", showKeyBox);
@@ -32,6 +34,13 @@ export function offerSamples(generators) {
   showKeyBox();
 }
 
+export function clearSamples() {
+  timesCleared += 1;
+  byId("sample-form", HTMLFormElement).reset();
+  offerSamples([]);
+  output.replaceChildren();
+}
+
 function showKeyBox() {
   keyLabel.hidden = !offered.find(({ name }) => name === select.value)?.takes_key;
 }
@@ -41,12 +50,12 @@ async function issue(generator) {
   const key = keyLabel.hidden ? "" : byId("key", HTMLInputElement).value;
   isIssuing = true;
   output.ariaBusy = "true";
-  try {
-    const { ids } = await api.issue(generator, { count: COUNT, key });
-    output.replaceChildren(...ids.map((id) => sample(id, generator)));
-  } catch (error) {
-    output.replaceChildren(problem(error));
-  }
+  const askedAfter = timesCleared;
+  const shown = await api.issue(generator, { count: COUNT, key }).then(
+    ({ ids }) => ids.map((id) => sample(id, generator)),
+    (error) => [problem(error)],
+  );
+  if (askedAfter === timesCleared) output.replaceChildren(...shown);
   isIssuing = false;
   output.ariaBusy = "false";
 }

@@ -2,43 +2,46 @@
 
 import * as api from "./api.js";
 import { byId, element, fill } from "./dom.js";
-import { problem } from "./format.js";
+import { reason } from "./format.js";
 import { text } from "./language.js";
-
-/** Servers under different prefixes of one origin share the storage, but not their tokens. */
-const KEY = `nivid-token ${location.pathname}`;
+import { recall, remember } from "./session.js";
 
 const form = byId("token-form", HTMLFormElement);
 const input = byId("token", HTMLInputElement);
 const forget = byId("forget", HTMLButtonElement);
 const trouble = byId("token-problem", HTMLElement);
-const wrongToken = () => element("p", { class: "notice bad" }, text.wrongToken);
 
 let token = "";
 
-/** `undefined` where the browser forbids it: then the token lasts until the page is left. */
-function storage() {
-  try {
-    return sessionStorage;
-  } catch {
-    return undefined;
-  }
+/**
+ * What is wrong with the token, if that is why the list of generators was refused.
+ * @param {unknown} error
+ */
+export function tokenFault(error) {
+  if (api.isRefusal(error, "forbidden")) return text.metricsToken;
+  return api.isRefusal(error, "unauthenticated") ? text.wrongToken : undefined;
 }
+
+/** @param {unknown} error */
+const notice = (error) => element("p", { class: "notice bad" }, tokenFault(error) ?? reason(error));
 
 /** @param {string} value */
 function keep(value) {
   token = value;
   api.sendToken(value);
   forget.hidden = !value;
-  if (value) storage()?.setItem(KEY, value);
-  else storage()?.removeItem(KEY);
+  remember("token", value);
 }
 
-/** @param {() => void} onAccepted */
-export function startToken(onAccepted) {
-  keep(storage()?.getItem(KEY) ?? "");
+/**
+ * @param {() => void} onAccepted
+ * @param {() => void} onForgotten
+ */
+export function startToken(onAccepted, onForgotten) {
+  keep(recall("token"));
   forget.addEventListener("click", () => {
     keep("");
+    onForgotten();
     location.reload();
   });
   form.addEventListener("submit", async (event) => {
@@ -49,7 +52,7 @@ export function startToken(onAccepted) {
       api.sendToken(offered);
       await api.generators();
     } catch (error) {
-      fill(trouble, api.isRefusal(error, "unauthenticated") ? wrongToken() : problem(error));
+      fill(trouble, notice(error));
       input.select();
       return;
     }
@@ -60,8 +63,9 @@ export function startToken(onAccepted) {
   });
 }
 
-export function askForToken() {
-  fill(trouble, token && wrongToken());
+/** @param {unknown} error */
+export function askForToken(error) {
+  fill(trouble, token && notice(error));
   keep("");
   form.hidden = false;
   input.focus();

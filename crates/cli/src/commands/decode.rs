@@ -119,6 +119,14 @@ fn explain(decoding: &Decoding, explained: &mut Vec<Doubt>, out: &mut Output) ->
         Decoding::Known(reading) => (&reading.id, &reading.flags, &reading.also),
         Decoding::Guessed(guesses) => (&guesses.id, &guesses.flags, &[]),
     };
+    if let Decoding::Guessed(Guesses {
+        mistyped: Some(why),
+        ..
+    }) = decoding
+    {
+        out.flush()?;
+        log::line("warning", &log::printable(why));
+    }
     for doubt in doubts {
         if !explained.contains(doubt) {
             explained.push(*doubt);
@@ -168,11 +176,15 @@ fn write_guesses(guesses: &Guesses, out: &mut Output) -> io::Result<()> {
         .clone()
         .flat_map(|first| iter::once(first).chain(&first.also));
     let width = all.map(|reading| label(reading).len()).max().unwrap_or(0);
+    let indent = groups
+        .clone()
+        .map(|it| shown_time(it).len())
+        .max()
+        .unwrap_or(0);
     for first in groups {
         let time = shown_time(first);
-        write!(out, "\n  {time}  {:width$} ", label(first))?;
+        write!(out, "\n  {time:indent$}  {:width$} ", label(first))?;
         write_fields(first, out)?;
-        let indent = time.len();
         for tie in &first.also {
             write!(out, "\n  {:indent$}  {:width$} ", "", label(tie))?;
             write_fields(tie, out)?;
@@ -184,6 +196,9 @@ fn write_guesses(guesses: &Guesses, out: &mut Output) -> io::Result<()> {
 fn write_fields(reading: &Reading, out: &mut Output) -> io::Result<()> {
     for (name, value) in reading.fields.iter() {
         write!(out, " {name}={value}")?;
+    }
+    if let Some(zone) = &reading.zone {
+        write!(out, " zone={zone}")?;
     }
     write_flags(&reading.flags, out)
 }

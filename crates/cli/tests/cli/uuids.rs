@@ -108,12 +108,13 @@ fn a_serial_gives_back_its_date_and_a_mistyped_one_is_caught() {
     let guessed = sandbox.run(&["decode", serial]);
     assert_eq!(
         guessed.ok(),
-        format!("{serial}  2020-12-25  invoices  number=42\n")
+        format!("{serial}  2020-12-25  invoices  number=42 zone=Asia/Shanghai\n")
     );
 }
 
 #[test]
 fn a_counter_has_nothing_to_decode() {
-    nivid("decode --generator counter 7").fails(2, &["is a counter", "nothing to decode"]);
+    let counted = nivid("decode --generator counter 7");
+    assert_eq!(counted.ok(), "7  no time  counter  number=7\n");
     nivid("make --generator counter --time now").fails(2, &["is a counter"]);
 }

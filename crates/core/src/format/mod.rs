@@ -117,27 +117,15 @@ impl Format {
         }
     }
 
-    /// Refuses IDs that hold nothing to decode, or that have no such `encoding`.
-    pub fn check_decodable(&self, encoding: Encoding) -> Result<()> {
-        match self.form {
-            Form::Counter => Err(Error::invalid(format!(
-                "`{}` is a counter: its plain numbers hold no time and no fields, so there is \
-                 nothing to decode; `nivid status` shows how far it has counted",
-                self.name()
-            ))),
-            _ => self.check_options(&[], encoding),
-        }
-    }
-
     /// The time and the fields of the ID written as `text`, with any reasons to doubt it.
     pub fn decode(&self, text: &str, encoding: Encoding) -> Result<Reading> {
-        self.check_decodable(encoding)?;
+        self.check_options(&[], encoding)?;
         let mut reading = match &self.form {
-            Form::Serial(template) => Reading::of_serial(&template.decode(text)?),
+            Form::Serial(template) => Reading::of_serial(&template.decode(text)?, template.zone()),
             Form::Text(format) => format.read(&format.parse(text)?),
-            Form::Bits(_) | Form::Counter => {
-                let id = encoding.parse(text)?;
-                Reading::of_integer(self.bits()?.layout.decode(id)?, encoding)
+            Form::Counter => Reading::of_counter(encoding.parse(text)?, encoding),
+            Form::Bits(bits) => {
+                Reading::of_integer(bits.layout.decode(encoding.parse(text)?)?, encoding)
             }
         };
         reading.generator.clone_from(&self.generator);

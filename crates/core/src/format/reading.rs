@@ -19,9 +19,9 @@ pub struct Reading {
     /// The generator whose layout or template read it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub generator: Option<String>,
-    /// A preset's name, a layout's fields, `serial`, or a text format such as `uuid`.
+    /// A preset's name, a layout's fields, `serial`, `counter`, or a text format such as `uuid`.
     pub layout: String,
-    /// Its time, which a random UUID or a serial may lack.
+    /// Its time, which a random UUID or a serial may lack. For a serial, the start of its `date`.
     pub unix_ms: Option<i64>,
     /// The same in RFC 3339, in UTC.
     pub time: Option<String>,
@@ -31,6 +31,9 @@ pub struct Reading {
     /// A serial's date, as it is printed in the generator's zone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date: Option<String>,
+    /// The zone of that date.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
     /// What it holds beside the time.
     pub fields: Fields,
     /// Reasons to doubt it.
@@ -107,11 +110,18 @@ impl Reading {
         reading
     }
 
-    pub(super) fn of_serial(serial: &DecodedSerial) -> Self {
-        // As text, since it may be too long for JavaScript.
-        let fields = vec![("number", FieldValue::Text(serial.number().to_string()))];
+    pub(super) fn of_counter(id: Id, encoding: Encoding) -> Self {
+        Self {
+            flags: Doubt::about(id, encoding),
+            ..Self::of_text(id.to_string(), "counter", None, number(id.as_u64()))
+        }
+    }
+
+    pub(super) fn of_serial(serial: &DecodedSerial, zone: Option<&str>) -> Self {
+        let fields = number(serial.number());
         Self {
             date: serial.date().map(str::to_owned),
+            zone: zone.map(str::to_owned),
             ..Self::of_text(serial.text().to_owned(), "serial", serial.unix_ms(), fields)
         }
     }
@@ -137,12 +147,18 @@ impl Reading {
             time: unix_ms.map(format_time),
             local_time: None,
             date: None,
+            zone: None,
             fields: Fields(fields),
             flags: Vec::new(),
             also: Vec::new(),
             division: Default::default(),
         }
     }
+}
+
+/// A count's one field. It is text, since it may be too long for JavaScript.
+fn number(value: u64) -> Vec<(&'static str, FieldValue)> {
+    vec![("number", FieldValue::Text(value.to_string()))]
 }
 
 /// An ID's fields. They serialize as a map, in the ID's order.
@@ -216,6 +232,11 @@ impl Doubt {
     pub const AMBIGUOUS: Self = Self {
         flag: "ambiguous",
         explanation: "fits more than one format; name its layout",
+    };
+    /// More than one generator can have issued the ID.
+    pub const SEVERAL_GENERATORS: Self = Self {
+        explanation: "has several readings, and the first is only the likeliest; name its generator",
+        ..Self::AMBIGUOUS
     };
 
     /// The reasons to doubt an integer in any layout, where it was written in `encoding`.

@@ -1,13 +1,14 @@
 //! From an ID to its time and fields, with a guess at the layout if none is named.
 
-use nivid_core::format::{Doubt, Form, Format, Reading};
-use nivid_core::layout::plausible_presets;
+use nivid_core::format::{Doubt, Format, Reading};
 use nivid_core::time::{TimeParser, now_unix_ms};
 use nivid_core::{Encoding, Id, Result};
 use serde::Serialize;
 
 use super::arguments::parse_encoding;
+use super::candidates::Candidates;
 use super::choice::LayoutChoice;
+use super::serials::{self, Mistyped};
 use super::text_formats::TextFormats;
 use crate::config::Scope;
 
@@ -39,11 +40,14 @@ pub enum Decoding {
 pub struct Guesses {
     /// The integer.
     pub id: Id,
-    /// Generators first, then presets by nearness to now.
+    /// The likeliest first: generators before presets, and each by nearness to now.
     pub candidates: Vec<Reading>,
     /// Reasons to doubt it in any layout.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<Doubt>,
+    /// The check that it fails, if it looks like a mistyped serial of digits alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mistyped: Option<String>,
 }
 
 /// A [`Decode`] that has been checked.
@@ -66,7 +70,7 @@ impl Decode {
         let encoding = parse_encoding(self.encoding.as_deref())?;
         let layouts = match self.choice.format(scope)? {
             Some(format) => {
-                format.check_decodable(encoding)?;
+                format.check_options(&[], encoding)?;
                 Layouts::Named(format)
             }
             None => {
@@ -103,7 +107,7 @@ impl Decoder {
                 None => {
                     let id = self.encoding.parse(text);
                     let id = id.map_err(|error| self.text_formats.suggest(text, error))?;
-                    return Ok(self.guess(id, generators));
+                    return Ok(self.guess(text, id, generators));
                 }
             },
         };
@@ -116,51 +120,30 @@ impl Decoder {
         if by_shape.is_none() && self.encoding.parse(text).is_ok() {
             return None;
         }
-        let serials = generators.iter().filter(|it| it.template().is_some());
-        let serial = serials
-            .map(|it| it.decode(text, Encoding::Decimal))
-            .find(Result::is_ok);
-        serial.or(by_shape)
+        if let Some(serial) = serials::read(text, generators) {
+            return Some(Ok(serial));
+        }
+        let is_valid = matches!(by_shape, Some(Ok(_)));
+        let mistyped = Mistyped::find(text, generators).filter(|it| it.slips == 0 || !is_valid);
+        mistyped.map(|it| Err(it.error)).or(by_shape)
     }
 
-    fn guess(&self, id: Id, generators: &[Format]) -> Decoding {
-        let candidates = self.candidates(id, generators, now_unix_ms());
+    fn guess(&self, text: &str, id: Id, generators: &[Format]) -> Decoding {
+        let found = Candidates::find(text, id, self.encoding, generators, now_unix_ms());
         let mut flags = Doubt::about(id, self.encoding);
-        flags.extend(candidates.is_empty().then_some(Doubt::IMPLAUSIBLE));
+        flags.extend(found.is_empty().then_some(Doubt::IMPLAUSIBLE));
+        flags.extend(found.is_contested().then_some(Doubt::SEVERAL_GENERATORS));
+        let may_be_serial = self.encoding == Encoding::Decimal && !found.has_likely_one();
+        let mistyped = may_be_serial.then(|| Mistyped::find(text, generators));
+        let mistyped = mistyped
+            .flatten()
+            .filter(|it| it.slips == 0 || found.is_empty());
         Decoding::Guessed(Guesses {
             id,
-            candidates,
+            candidates: Vec::from_iter(found.merged().into_iter().map(|it| self.localize(it))),
             flags,
+            mistyped: mistyped.map(|it| it.error.message().to_owned()),
         })
-    }
-
-    /// The plausible readings, with those of one time merged into the first.
-    fn candidates(&self, id: Id, generators: &[Format], now: i64) -> Vec<Reading> {
-        let configured = generators.iter().filter_map(|format| {
-            let Form::Bits(bits) = &format.form else {
-                return None;
-            };
-            let decoded = bits.layout.decode(id).ok()?;
-            decoded
-                .is_plausible(now)
-                .then_some((decoded, format.generator.as_ref()))
-        });
-        let presets = plausible_presets(id, now)
-            .into_iter()
-            .map(|decoded| (decoded, None));
-
-        let mut candidates = Vec::<Reading>::new();
-        for (decoded, generator) in configured.chain(presets) {
-            let mut reading = Reading::from(decoded);
-            reading.generator = generator.cloned();
-            let mut earlier = candidates.iter_mut();
-            match earlier.find(|first| first.unix_ms == reading.unix_ms) {
-                Some(first) if generator.is_none() && first.fields == reading.fields => {}
-                Some(first) => first.also.push(self.localize(reading)),
-                None => candidates.push(self.localize(reading.doubting_the_future())),
-            }
-        }
-        candidates
     }
 
     fn localize(&self, mut reading: Reading) -> Reading {

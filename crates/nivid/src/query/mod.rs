@@ -14,11 +14,13 @@
 //! ```
 
 mod arguments;
+mod candidates;
 mod choice;
 mod decode;
 mod make;
 mod range;
 mod route;
+mod serials;
 mod text_formats;
 
 pub use self::arguments::parse_fields;

@@ -1,6 +1,7 @@
 //! `Nivid` and its one `Generator`.
 
 mod generators;
+mod guesses;
 mod operating;
 mod pasted;
 mod scope;

@@ -54,7 +54,8 @@ pub struct DecodeRequest {
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct DecodeReply {
-    /// One, unless the ID is a bare integer and no format was named: then each plausible one.
+    /// One, unless the ID is a bare integer and no format was named: then each plausible one, the
+    /// likeliest first.
     #[prost(message, repeated, tag = "1")]
     pub readings: ::prost::alloc::vec::Vec<Reading>,
     #[prost(string, tag = "2")]
@@ -62,6 +63,9 @@ pub struct DecodeReply {
     /// All that `nivid decode --json` prints.
     #[prost(string, tag = "3")]
     pub json: ::prost::alloc::string::String,
+    /// Reasons to doubt the ID or its first reading, such as `ambiguous`.
+    #[prost(string, repeated, tag = "4")]
+    pub flags: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Reading {
@@ -78,6 +82,15 @@ pub struct Reading {
         ::prost::alloc::string::String,
         u64,
     >,
+    /// The generator whose layout or template read it.
+    #[prost(string, optional, tag = "5")]
+    pub generator: ::core::option::Option<::prost::alloc::string::String>,
+    /// A serial's date, as exact as it is printed. `time` is then only its start.
+    #[prost(string, optional, tag = "6")]
+    pub date: ::core::option::Option<::prost::alloc::string::String>,
+    /// The zone of that date.
+    #[prost(string, optional, tag = "7")]
+    pub zone: ::core::option::Option<::prost::alloc::string::String>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct MakeRequest {

@@ -94,9 +94,20 @@ function traffic(generator) {
   return () => clearInterval(timer);
 }
 
+/** A new ID, as another client would get it. */
+async function issue(generator, query = "") {
+  const reply = await fetch(`${url}v1/ids/${generator}?${query}`, { headers: { accept: "application/json" } });
+  assert(reply.ok, `${generator}: ${reply.status}`);
+  return (await reply.json()).ids[0];
+}
+
+/** Waits for the alarm with this title, and for each of `expected` in its advice. */
+const advises = (page, title, ...expected) =>
+  shows(page, `#alarms .notice:has(> strong:has-text("${title}")) .advice >> nth=0`, ...expected);
+
 async function please(request) {
   console.log(`please ${request}`);
   await once(process.stdin, "data");
 }
 
-module.exports = { card, eventually, inspect, launch, please, run, shows, traffic, url, words };
+module.exports = { advises, card, eventually, inspect, issue, launch, please, run, shows, traffic, url, words };

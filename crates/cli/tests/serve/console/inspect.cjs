@@ -39,7 +39,8 @@ async function shards(page) {
   await page.selectOption("#read-as", "payments");
   await shows(page, "#summary", "with 10 shards an ID and its key would disagree");
   await page.selectOption("#read-as", "users");
-  await shows(page, "#summary", "is a counter", "Shard 5");
+  await shows(page, "#summary", "Layout users counter", "Shard 5");
+  assert.equal(await page.locator("#summary .notice").count(), 0);
   await page.fill("#shards", "");
   await page.selectOption("#read-as", "");
 }
@@ -52,10 +53,12 @@ async function encodingsAndFlags(page) {
   await inspect(page, "1050118621198921700");
   await shows(page, "#summary", "rounded by JavaScript");
   await inspect(page, "7");
+  await shows(page, "#summary", "Layout users counter", "Number 7");
+  await inspect(page, "-1");
   await shows(page, "#summary", "No known layout");
   await inspect(page, "1.05012E+18");
   await shows(page, "#summary", "scientific notation");
-  await inspect(page, "<img src=x>");
+  await inspect(page, "a<img src=x>b");
   await shows(page, "#summary", "<img src=x>");
   assert.equal(await page.locator("#result img, .strip").count(), 0);
 
@@ -91,7 +94,7 @@ async function otherKinds(page) {
   await shows(page, "#reading", "2012-10-15 21:26:17.000", "counter 23–0 5205006");
   await hasBits(page, "0x507c7f79bcf86cd7994f6c0e", 96);
   await inspect(page, "<b>T/20240229?0042#</b>");
-  await shows(page, "#reading", "ID <b>T/20240229?0042#</b>", "tickets", "2024-02-29", "number 42");
+  await shows(page, "#reading", "ID <b>T/20240229?0042#</b>", "tickets", "2024-02-29", "Number 42");
 }
 
 run(async (open) => {

@@ -56,7 +56,8 @@ async function take(browser) {
   await page.goto(url);
   await page.fill("#shards", "4x16");
   await inspect(page, "1050118621198921765");
-  await page.locator("#id").blur();
+  await page.getByRole("radio", { name: /^posts/ }).check();
+  await page.locator(":focus").blur();
 
   for (const end = Date.now() + SECONDS * 1000; Date.now() < end; await sleep(50)) {
     const wave = (size, ms) => Math.round(size * (2 + Math.sin(Date.now() / ms)));

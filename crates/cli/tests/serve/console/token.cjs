@@ -30,6 +30,8 @@ run(async (open) => {
   await offer("错的-secret");
   await shows(page, "#token-problem", "does not know");
   assert.deepEqual(await stored(), [0, 0, ""]);
+  await offer("scraper-secret");
+  await shows(page, "#token-problem", "may only read metrics. Enter one");
 
   await offer("ops-secret");
   await shows(page, card("payments"), "this server");
@@ -38,8 +40,17 @@ run(async (open) => {
   assert(await page.isHidden("#restricted"));
   assert.deepEqual(await stored(), [1, 0, ""]);
 
+  await page.selectOption("#sample-generator", "tickets");
+  await page.click("#issue");
+  await page.click("#samples button");
+  await shows(page, "#summary", "Layout tickets");
+  await page.selectOption("#read-as", "users");
+
   await please("revoke the token of ops");
   await shows(page, "#token-problem", "does not know");
+  assert.doesNotMatch(await page.textContent("body"), /payments|users|tickets|T\//);
+  assert.equal(await page.inputValue("#id"), "");
+  assert.deepEqual(await stored(), [0, 0, ""]);
   await offer("shop-secret");
   await shows(page, "#restricted", "only the generators");
   await shows(page, card("orders"), "this server");

@@ -1,13 +1,17 @@
-const { card, please, run, shows, traffic } = require("./browser.cjs");
+const { advises, card, please, run, shows, traffic } = require("./browser.cjs");
 
 run(async (open) => {
   const page = await open();
+  const chinese = await open({ locale: "zh-CN" });
   await shows(page, card("orders"), "this server");
   await shows(page, "#state", "No alarms");
 
   await please("stop the store");
-  await shows(page, "#alarms", "Reserving in the store is failing orders", "not ready");
-  await shows(page, "#alarms", "Cannot issue without waiting orders", "status cannot be read");
+  await shows(page, "#alarms", "Cannot issue without waiting orders");
+  await advises(page, "Cannot issue without waiting", "Bring the store back", "Do not restart");
+  await advises(page, "status cannot be read", "Bring the store back");
+  await advises(page, "not ready", "Send clients to another server");
+  await advises(chinese, "无法立即发号", "请恢复存储");
   await shows(page, card("orders"), "without the store 0 seconds");
   await shows(page, "#store", "out of date");
   // Rates go on, also in a page that has never seen the store.
@@ -29,9 +33,13 @@ run(async (open) => {
 
   await please("step the clock");
   await shows(page, "#alarms", "The clock has stepped orders ×");
+  await advises(page, "The clock has stepped", "NTP");
+  await advises(chinese, "时钟发生过跳变", "关闭其中一个");
   await please("make the store volatile");
-  await shows(page, "#alarms", "Needs attention the store can lose");
+  await advises(page, "Needs attention", "Change the store's setting");
+  await advises(chinese, "需要处理", "请修改下方指出的存储配置");
   await please("empty the store");
   await shows(page, "#alarms", "The store has lost writes since this server started orders ×");
+  await advises(chinese, "存储曾丢失写入", "nivid recover");
   await shows(page, "#state", /\d alarms/);
 });

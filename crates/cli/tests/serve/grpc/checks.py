@@ -50,6 +50,10 @@ def calls():
     assert (reading.time, reading.fields["node"]) == (day, 7), reading
     assert json.loads(decoded.json)["id"] == made.id
     assert ids.Decode(pb.DecodeRequest(id="1050118621198921728"), **ALL).readings
+    payment = ids.Make(pb.MakeRequest(time="now", format=pb.Format(generator="payments")), **ALL)
+    guessed = ids.Decode(pb.DecodeRequest(id=payment.id), **ALL)
+    assert [each.generator for each in guessed.readings[:2]] == ["payments", "orders"], guessed
+    assert "ambiguous" in guessed.flags
     request = pb.RangeRequest(from_time=day, to_time=next_day, format=ORDERS, sql="id")
     span = ids.Range(request, **SHOP)
     assert int(span.min) < int(made.id) < int(span.max) and span.min in span.sql

@@ -18,7 +18,7 @@ fn every_file_is_served_without_a_token_under_the_policy() {
     for entry in fs::read_dir(repository("crates/server/console")).unwrap() {
         let file = entry.unwrap().path();
         let path = match file.file_name().unwrap().to_str().unwrap() {
-            "tsconfig.json" | "replies.d.ts" => continue,
+            "tsconfig.json" | "replies.d.ts" | "layouts.d.ts" => continue,
             "index.html" => "/".to_owned(),
             name => format!("/console/{name}"),
         };

@@ -7,6 +7,9 @@ use crate::layout::layers;
 use crate::quote::quoted;
 use crate::{Error, Result};
 
+/// Of a longer text, only so many characters are compared with a template.
+const MAX_COMPARED: usize = 400;
+
 /// What a serial says, from [`Template::decode`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DecodedSerial {
@@ -57,6 +60,34 @@ impl Template {
         let starts_alike = |layer: &&str| matches!(self.pieces[0], Piece::Literal(letter) if layer.starts_with(letter));
         let layer = layers(text).filter(starts_alike).last();
         self.decode_exact(layer.or(layers(text).last()).unwrap_or(text))
+    }
+
+    /// How many slips of the hand lie between `text` and this template's shape, if so few that it
+    /// was probably meant as one of its serials. Letter case and the digits' values do not count.
+    pub fn slips(&self, text: &str) -> Option<usize> {
+        let mask = |letter: char| match letter {
+            '0'..='9' => '0',
+            _ => letter.to_ascii_lowercase(),
+        };
+        let slips_in = |layer: &str| {
+            let mut shape = String::new();
+            for &piece in &self.pieces {
+                let width = piece.bytes().unwrap_or_else(|| self.unpadded_width(layer));
+                match piece {
+                    Piece::Literal(letter) => shape.push(mask(letter)),
+                    _ => shape.push_str(&"0".repeat(width)),
+                }
+            }
+            let typed: String = layer.chars().take(MAX_COMPARED).map(mask).collect();
+            let slips = strsim::osa_distance(&shape, &typed);
+            // A text with none of the template's letters looks like too much else.
+            let letters = shape.chars().filter(|&it| it != '0').count();
+            let forgiven = letters.saturating_sub(1).min(shape.chars().count() / 4);
+            let prefix = shape.split('0').next().unwrap_or_default();
+            (slips <= forgiven.max(1) || prefix.len() > 2 && typed.starts_with(prefix))
+                .then_some(slips)
+        };
+        layers(text).filter_map(slips_in).min()
     }
 
     /// The digits of an unpadded count in `text`: all that the other pieces leave.

@@ -36,12 +36,15 @@ impl Query for proto::DecodeRequest {
         }
         .decoder(scope)?
         .decode(&self.id)?;
-        let readings = match &decoding {
-            Decoding::Known(reading) => slice::from_ref(reading),
-            Decoding::Guessed(guesses) => &guesses.candidates,
+        let (readings, of_all) = match &decoding {
+            Decoding::Known(reading) => (slice::from_ref(reading), &[][..]),
+            Decoding::Guessed(guesses) => (&guesses.candidates[..], &guesses.flags[..]),
         };
+        let of_first = readings.iter().take(1).flat_map(|first| &first.flags);
+        let flags = of_all.iter().chain(of_first);
         Ok(proto::DecodeReply {
             readings: readings.iter().map(reading).collect(),
+            flags: flags.map(|doubt| doubt.flag.to_owned()).collect(),
             store_id,
             json: json(&decoding),
         })
@@ -158,6 +161,9 @@ fn reading(reading: &Reading) -> proto::Reading {
         unix_ms: reading.unix_ms,
         time: reading.time.clone(),
         fields: numbers.collect(),
+        generator: reading.generator.clone(),
+        date: reading.date.clone(),
+        zone: reading.zone.clone(),
     }
 }
 

@@ -30,6 +30,8 @@ pub(super) enum Answer {
         candidates: Vec<WithBits>,
         #[serde(skip_serializing_if = "Vec::is_empty")]
         flags: Vec<Doubt>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        mistyped: Option<String>,
     },
 }
 
@@ -50,6 +52,7 @@ impl Answer {
                 id: guesses.id,
                 candidates: guesses.candidates.into_iter().map(Into::into).collect(),
                 flags: guesses.flags,
+                mistyped: guesses.mistyped,
             },
         }
     }

@@ -1,6 +1,7 @@
 //! `/v1/generators`: what this server offers, and how each is doing. It calls no store.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use axum::extract::State;
@@ -43,6 +44,8 @@ pub(super) struct Generators {
     uptime_ms: u64,
     /// What `/readyz` says.
     ready: bool,
+    /// Whether the latest reload was refused, so that the settings on disk are not those in use.
+    reload_failed: bool,
     /// Whether the token may use only some generators.
     restricted: bool,
     /// Those that the token may use, by name.
@@ -120,6 +123,7 @@ pub(super) async fn list(
         started: format_time(start.unix_ms),
         uptime_ms: millis(start.instant.elapsed()),
         ready: state.readiness(None).is_ok(),
+        reload_failed: state.reload_failed.load(Relaxed),
         restricted: matches!(permit.grant, Grant::Only(_)),
         generators: generators.collect(),
     }))

@@ -56,8 +56,10 @@ pub(super) struct Reading {
     time: Option<String>,
     /// In `zone`, if that was given.
     local_time: Option<String>,
-    /// A serial's date.
+    /// A serial's date, as exact as it is printed. `time` is then only its start.
     date: Option<String>,
+    /// The zone of that date.
+    zone: Option<String>,
     /// Each field's value, by its name.
     #[schema(value_type = Object)]
     fields: (),
@@ -79,6 +81,8 @@ pub(super) enum Decoded {
         id: String,
         candidates: Vec<Reading>,
         flags: Option<Vec<String>>,
+        /// The check that it fails, if it looks like a mistyped serial of digits alone.
+        mistyped: Option<String>,
     },
 }
 
