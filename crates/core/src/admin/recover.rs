@@ -22,7 +22,8 @@ const DAY_S: i64 = 86_400;
 const BLOCK_GROWTH: u64 = 16;
 /// A steady process takes a block about this often.
 const BLOCK_MS: u64 = 600_000;
-const FIRST_BLOCK: u64 = 1_000;
+/// The last block may be one short run's, so a smaller one says nothing of the others' pace.
+const SMALLEST_BLOCK: u64 = 1_000;
 
 /// What [`StoreAdmin::recovery`](super::StoreAdmin::recovery) found.
 #[derive(Clone, Debug, Default)]
@@ -116,12 +117,13 @@ async fn suggest_skip(
     let registered = records.read_all::<Presence>(keys::PROCESSES).await?;
     let processes = registered.iter().filter(|(_, it)| !it.record.is_vacant());
     let processes = processes.count() as u64 + 1;
-    let mut largest = FIRST_BLOCK * 2 * BLOCK_GROWTH;
+    let mut largest = SMALLEST_BLOCK * 2 * BLOCK_GROWTH;
     for key in count_keys {
         if let Some(stored) = records.read::<Reservation>(key).await? {
             let silent_ms = loss_ms.saturating_sub(stored.record.written_ms).max(0) as u64;
             let blocks = 2 * BLOCK_GROWTH + silent_ms / BLOCK_MS;
-            largest = largest.max(stored.record.added.saturating_mul(blocks));
+            let block = stored.record.added.max(SMALLEST_BLOCK);
+            largest = largest.max(block.saturating_mul(blocks));
         }
     }
     let digits = (largest.saturating_mul(processes) - 1).ilog10() + 1;

@@ -16,7 +16,8 @@ pub struct Health {
     pub can_issue: bool,
     /// A counter or serial holds nothing and is not in trouble: it reserves when it is called.
     pub reserves_on_demand: bool,
-    /// Why its last attempt to reserve failed, until one succeeds.
+    /// Why its last attempt to reserve failed, until one succeeds. For a counter or serial that
+    /// holds nothing, also why the store does not answer.
     pub trouble: Option<Error>,
     /// Why its store gives no new range of its kind, and the command that ends that: the store is
     /// paused, or has moved. Ranges in hand are still good.

@@ -35,6 +35,8 @@ struct Status {
     pause: Option<Error>,
     /// A loss that the watch has seen, and could not write into the store.
     unrecorded_loss: Option<Error>,
+    /// Why the watch's last read of the store failed.
+    outage: Option<Error>,
     losses: u64,
     finished: Option<Result<()>>,
 }
@@ -96,6 +98,14 @@ impl Waiters {
 
     pub(super) fn set_unrecorded_loss(&self, loss: Option<Error>) {
         lock(&self.status).unrecorded_loss = loss;
+    }
+
+    pub(super) fn set_outage(&self, outage: Option<Error>) {
+        lock(&self.status).outage = outage;
+    }
+
+    pub(crate) fn outage(&self) -> Option<Error> {
+        lock(&self.status).outage.clone()
     }
 
     pub(crate) fn pause(&self) -> Option<Error> {

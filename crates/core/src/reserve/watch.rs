@@ -213,6 +213,7 @@ impl Shared {
 
     /// Reads one record in each period.
     async fn read(&self) {
+        let mut was_failing = false;
         for turn in (1..=READS_PER_ROUND).cycle() {
             let Some(driver) = self.records().map(|records| records.driver().clone()) else {
                 return;
@@ -226,8 +227,14 @@ impl Shared {
                 continue;
             };
             // An outage is not logged here. The renewers report it when it holds them up.
-            if check(&records, turn == READS_PER_ROUND).await.is_ok() {
+            let outage = check(&records, turn == READS_PER_ROUND).await.err();
+            if outage.is_none() {
                 self.answered.raise();
+            }
+            if std::mem::replace(&mut was_failing, outage.is_some()) || outage.is_some() {
+                for member in lock(&self.members).all.values() {
+                    member.waiters.set_outage(outage.clone());
+                }
             }
         }
     }

@@ -25,6 +25,7 @@ struct Config {
     template: Option<String>,
     zone: Option<String>,
     pool: Option<String>,
+    block: Option<u64>,
     max_skew: Option<Span>,
     timeout: Option<Span>,
     #[serde(rename = "redis_set")]
@@ -57,6 +58,7 @@ impl Kind for SerialKind {
         let mut setup = SerialSetup::new(table.key(), template, rules);
         setup.builder = Checked::new(table, setup.builder, SerialBuilder::validate)?
             .set("pool", config.pool.as_deref(), SerialBuilder::pool)?
+            .set("block", config.block, SerialBuilder::block)?
             .set("max_skew", config.max_skew, |it, span| it.max_skew(span.0))?
             .set("timeout", config.timeout, |it, span| it.timeout(span.0))?
             .builder;

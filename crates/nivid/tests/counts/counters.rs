@@ -16,6 +16,11 @@ pub(crate) fn users() -> CounterBuilder {
     Counter::builder("users")
 }
 
+/// It has a block in hand from its opening.
+pub(crate) fn stocked() -> CounterBuilder {
+    users().block(1_000)
+}
+
 fn first(settings: CounterBuilder, store: &TestStore, count: usize) -> Vec<u64> {
     let counter = settings.open(store.clone()).unwrap();
     let values = (0..count)
@@ -222,6 +227,10 @@ fn blocks_grow_to_ride_out_ten_minutes_at_the_recent_rate() {
         (0..100).for_each(|_| _ = run.ids.try_next().unwrap());
         world.pass(ms(1_000));
     };
+    for _ in 0..60 {
+        run.take(100);
+        world.pass(ms(1_000));
+    }
     (0..120).for_each(|_| one_second());
     assert!(run.ids.health().reserved_for.unwrap() >= ms(600_000));
     run.process.store.set(Connection::Refused);
@@ -260,7 +269,7 @@ fn max_block_bounds_what_a_crash_skips() {
 #[test]
 fn raise_reaches_every_holder_of_a_block_and_names_those_that_it_cannot() {
     let world = World::new();
-    let start = |host| Running::open(world.process_on(host), users()).unwrap();
+    let start = |host| Running::open(world.process_on(host), stocked()).unwrap();
     let [first, cut_off, dead, _latest] = ["first", "cut-off", "dead", "latest"].map(start);
     cut_off.process.store.set(Connection::Silent);
     drop(dead);
@@ -297,7 +306,7 @@ fn a_huge_jump_needs_force_and_is_undone_until_a_block_is_claimed() {
 #[test]
 fn raise_outlasts_a_give_back_and_status_shows_it() {
     let store = TestStore::new();
-    let counter = users().step(10).open(store.clone()).unwrap();
+    let counter = stocked().step(10).open(store.clone()).unwrap();
     let admin = users().step(10).admin(store.clone()).unwrap();
     assert_eq!(admin.raise(Id::new(70_001)).unwrap(), []);
     counter.close().unwrap();

@@ -7,7 +7,7 @@ use nivid::admin::{Recovered, inspect};
 use nivid::store::History;
 use nivid::{Counter, Result};
 
-use crate::counters::{Running, raise, users};
+use crate::counters::{Running, raise, stocked, users};
 use crate::support::store::{Connection, Snapshot, TestStore};
 use crate::support::world::World;
 use crate::support::{assert_rising, assert_unique, ms, real_now_ms, refused};
@@ -122,6 +122,39 @@ fn the_suggested_skip_covers_what_was_lost_and_init_ends_no_pause() {
 }
 
 #[test]
+fn a_short_runs_block_of_one_does_not_shrink_the_suggested_skip() {
+    let (world, _) = used_world();
+    run_once(&world, 1);
+    let backup = world.store.snapshot();
+    let mut highest = 0;
+    for _ in 0..1_000 {
+        highest = run_once(&world, 150).pop().unwrap();
+        world.pass(ms(600_000));
+    }
+    world.store.fail_over(&backup);
+    let found = world.operate(async |admin| admin.recovery_async().await);
+    skip(&world, found.unwrap().suggested_skip.unwrap()).unwrap();
+    assert!(run_once(&world, 1)[0] > highest);
+}
+
+#[test]
+fn a_holder_of_nothing_obeys_a_raise_and_a_pause() {
+    let (world, backup) = used_world();
+    let idle = open(&world).unwrap();
+    assert_eq!(raise(&world, 500, "nobody"), [""; 0]);
+    assert_eq!(idle.take(1), [501]);
+    world.store.fail_over(&backup);
+    world.pass(ms(7_000));
+    let health = idle.ids.health();
+    assert!(!health.can_issue && health.pause.is_some(), "{health:?}");
+    refused(idle.next(), StoreWentBack, &["nivid recover"]);
+    skip(&world, 0).unwrap();
+    world.pass(ms(5_000));
+    assert!(idle.ids.health().can_issue);
+    assert_eq!(idle.take(1), [502]);
+}
+
+#[test]
 fn a_skip_counts_from_a_start_that_the_store_never_saw() {
     let (world, backup) = used_world();
     let later = || users().start(1_000_000);
@@ -162,7 +195,7 @@ fn an_idle_holder_notices_within_seconds_reports_its_blocks_and_finishes_them() 
 #[test]
 fn a_pause_does_not_end_while_a_process_with_blocks_is_silent() {
     let (world, _) = used_world();
-    let forgotten = Running::open(world.process_on("forgotten"), users()).unwrap();
+    let forgotten = Running::open(world.process_on("forgotten"), stocked()).unwrap();
     forgotten.process.store.set(Connection::Silent);
     world.store.fail_over(&world.store.snapshot());
     refused(
@@ -184,7 +217,7 @@ fn a_pause_does_not_end_while_a_process_with_blocks_is_silent() {
 #[test]
 fn a_late_holder_whose_blocks_a_skip_did_not_cover_drops_them_and_pauses_again() {
     let (world, backup) = used_world();
-    let late = Running::start(&world, users());
+    let late = Running::start(&world, stocked());
     late.process.paused.set(true);
     world.store.fail_over(&backup);
     skip(&world, 500).unwrap();
@@ -325,7 +358,7 @@ fn a_raise_from_before_the_loss_does_not_end_the_pause() {
 #[test]
 fn a_late_holder_drops_a_block_that_an_earlier_claim_than_the_last_took() {
     let (world, backup) = used_world();
-    let late = Running::start(&world, users());
+    let late = Running::start(&world, stocked());
     late.process.paused.set(true);
     world.store.fail_over(&backup);
     skip(&world, 0).unwrap();
@@ -358,8 +391,8 @@ fn a_name_is_not_forgotten_or_redefined_during_a_pause() {
 fn a_broken_counter_does_not_keep_its_process_from_answering_for_another() {
     let world = World::new();
     let process = world.process();
-    let run = Running::open(process.clone(), users()).unwrap();
-    let broken = Running::open(process, Counter::builder("broken")).unwrap();
+    let run = Running::open(process.clone(), stocked()).unwrap();
+    let broken = Running::open(process, Counter::builder("broken").block(1_000)).unwrap();
     let mut records = world.store.snapshot();
     records.push(("floor/count/broken".to_owned(), "rubbish".to_owned()));
     world.store.restore(&records);

@@ -7,3 +7,4 @@ mod counters;
 mod losses;
 mod moves;
 mod serials;
+mod waste;

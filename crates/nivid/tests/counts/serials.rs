@@ -200,7 +200,8 @@ fn a_full_day_is_exhausted_until_midnight_and_never_wider() {
 #[test]
 fn midnight_needs_no_store_and_the_time_of_day_restarts_nothing() {
     let world = world_at("2027-03-01T22:59:59+08:00");
-    let run = Running::start(&world, 0, invoices("{date:%Y%m%d%H%M%S}-{seq:4}", SHANGHAI));
+    let settings = invoices("{date:%Y%m%d%H%M%S}-{seq:4}", SHANGHAI).block(100);
+    let run = Running::start(&world, 0, settings);
     assert_eq!(run.next().unwrap(), "20270301225959-0001");
     world.pass(ms(HOUR_MS as u64));
     run.process.store.set(Connection::Silent);
@@ -275,7 +276,8 @@ fn only_a_period_that_is_used_up_before_its_end_runs_out() {
 #[test]
 fn three_processes_with_clocks_apart_cross_midnight() {
     let world = world_at("2027-03-01T23:59:50+08:00");
-    let start = |off_ms| Running::start(&world, off_ms, invoices("{date:%d}-{seq:4}", SHANGHAI));
+    let settings = invoices("{date:%d}-{seq:4}", SHANGHAI).block(100);
+    let start = |off_ms| Running::start(&world, off_ms, settings.clone());
     let runs = [-4_000, 0, 3_000].map(start);
     let mut issued = Vec::new();
     for _ in 0..200 {

@@ -48,7 +48,7 @@ impl Fleet {
         let counts = Counts {
             shape,
             checker: Arc::default(),
-            never_waits: false,
+            never_waits_from_us: None,
         };
         Self {
             duty: Duty::None,
@@ -127,7 +127,13 @@ pub(crate) fn counters_under_faults(world: &World) {
 
 pub(crate) fn serials_under_faults(world: &World) {
     let turn = world.pick(world.pick(&[MIDNIGHTS, OFFSET_CHANGES]));
-    let mut shape = Shape::serial(world, turn, world.draw(0..=STORM_US), &[1, 2, 3, 6]);
+    let mut shape = Shape::serial(
+        world,
+        turn,
+        world.draw(0..=STORM_US),
+        &[1, 2, 3, 6],
+        ANY_BLOCK,
+    );
     if let Shape::Serial(dated) = &mut shape {
         dated.max_skew = Duration::from_secs(60);
     }
@@ -148,7 +154,13 @@ pub(crate) fn without_faults(world: &World) {
     let shape = match world.draw(0..=3) {
         0 => return cross_midnight(world, midnight),
         1 => Shape::counter(world, ANY_START, ANY_BLOCK),
-        _ => Shape::serial(world, midnight, world.draw(0..=STORM_US), &[1, 2, 3, 6]),
+        _ => Shape::serial(
+            world,
+            midnight,
+            world.draw(0..=STORM_US),
+            &[1, 2, 3, 6],
+            ANY_BLOCK,
+        ),
     };
     let fleet = Fleet {
         reopens: true,
@@ -158,14 +170,18 @@ pub(crate) fn without_faults(world: &World) {
     lock(&fleet.counts.checker).check_no_gap(world, &fleet.counts.shape);
 }
 
-/// Processes start within the last minute of the day, or before it and so need their timers.
+/// Processes start within the last minute of the day, or before it and so need their timers. A
+/// block that follows the traffic needs a while to grow.
 fn cross_midnight(world: &World, midnight: settings::Turn) {
-    let (turn_us, pace_ms): (u64, &[u64]) = world.pick(&[
-        (2 * SECOND, &[30, 300]),
-        (LEAD_US + 2 * SECOND, &[1_000, 5_000]),
+    const FIXED: &[Option<u64>] = &[Some(5_000)];
+    let (turn_us, pace_ms, blocks, grown_us): (u64, &[u64], _, _) = world.pick(&[
+        (2 * SECOND, &[30, 300], FIXED, 0),
+        (LEAD_US + 2 * SECOND, &[1_000, 5_000], FIXED, 0),
+        (2 * LEAD_US, &[1_000], &[None], LEAD_US),
     ]);
-    let mut fleet = Fleet::steady(Shape::serial(world, midnight, turn_us, &[6, 8]), pace_ms);
-    fleet.counts.never_waits = true;
+    let shape = Shape::serial(world, midnight, turn_us, &[6, 8], blocks);
+    let mut fleet = Fleet::steady(shape, pace_ms);
+    fleet.counts.never_waits_from_us = Some(grown_us);
     let script = Script::quiet(world.pick(&[1, 2, 3]), turn_us + SECOND);
     run(
         world,
@@ -181,7 +197,7 @@ fn cross_midnight(world: &World, midnight: settings::Turn) {
 fn roomy_shape(world: &World, turn_us: u64) -> Shape {
     match world.one_in(2) {
         true => Shape::counter(world, &[0, 1, 1_003], ANY_BLOCK),
-        false => Shape::serial(world, world.pick(MIDNIGHTS), turn_us, &[10]),
+        false => Shape::serial(world, world.pick(MIDNIGHTS), turn_us, &[10], ANY_BLOCK),
     }
 }
 

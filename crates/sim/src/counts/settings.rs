@@ -61,6 +61,7 @@ pub(super) struct Dated {
     pub(super) digits: u32,
     pub(super) random: bool,
     pub(super) max_skew: Duration,
+    blocks: &'static [Option<u64>],
     date: &'static str,
     zone: TimeZone,
 }
@@ -83,6 +84,7 @@ impl Shape {
         (zone, moment): Turn,
         turn_us: u64,
         digits: &[u32],
+        blocks: &'static [Option<u64>],
     ) -> Self {
         let moment: Timestamp = moment.parse().expect("the listed moments are valid");
         world.begin_at(moment.as_second() as u64 * SECOND - turn_us);
@@ -98,6 +100,7 @@ impl Shape {
             digits,
             random: number == "random",
             max_skew: Duration::from_secs(10),
+            blocks,
             date,
             zone: TimeZone::get(zone).expect("the listed zones exist"),
         })
@@ -158,9 +161,13 @@ impl Steps {
 
 impl Dated {
     pub(super) fn builder(&self, world: &World) -> SerialBuilder {
-        Serial::builder(NAME, self.template.clone())
+        let builder = Serial::builder(NAME, self.template.clone())
             .max_skew(self.max_skew)
-            .timeout(any_timeout(world))
+            .timeout(any_timeout(world));
+        match world.pick(self.blocks) {
+            Some(block) => builder.block(block.min(10u64.pow(self.digits) - 1)),
+            None => builder,
+        }
     }
 
     /// The date as `strftime` prints it, and the zone's offset in seconds.

@@ -10,8 +10,14 @@ use super::settings::Shape;
 pub(super) struct Counts {
     pub(super) shape: Shape,
     pub(super) checker: Arc<Mutex<Checker>>,
-    /// No call may have to wait for the store.
-    pub(super) never_waits: bool,
+    /// No call that begins from then on may have to wait for the store.
+    pub(super) never_waits_from_us: Option<u64>,
+}
+
+impl Counts {
+    pub(super) fn never_waits_at(&self, now_us: u64) -> bool {
+        self.never_waits_from_us.is_some_and(|from| now_us >= from)
+    }
 }
 
 impl fmt::Debug for Counts {

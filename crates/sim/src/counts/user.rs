@@ -60,6 +60,7 @@ impl Open for Watched {
     async fn call(&self) -> Result<()> {
         let (world, mark) = (&self.watch.process.world, self.watch.mark());
         let (sort, batch) = (world.draw(0..=2), world.pick(&[2, 7, 20]));
+        let waits = mark.never_waits.then(|| self.health().waits);
         let mut texts = Vec::new();
         let result = match (&self.generator, sort) {
             (Generator::Counter(it), 0) => it.try_next().map(|id| texts.push(id.to_string())),
@@ -81,6 +82,9 @@ impl Open for Watched {
         };
         if let Err(error) = &result {
             texts.truncate(error.filled());
+        }
+        if let Some(before) = waits {
+            self.watch.check_waits(before, self.health().waits);
         }
         self.watch.check_call(&mark, texts, result.as_ref().err());
         result

@@ -39,6 +39,7 @@ pub(super) struct Mark {
     past: Past,
     clock: usize,
     floor: u64,
+    pub(super) never_waits: bool,
 }
 
 fn period_of(date: &str) -> Option<Period> {
@@ -77,6 +78,7 @@ impl Watch {
             floor: lock(&self.counts.checker).floor.for_calls.max(own_floor),
             past: lock(&self.past).clone(),
             clock: self.process.clock_mark(),
+            never_waits: self.counts.never_waits_at(self.process.world.now_us()),
         }
     }
 
@@ -179,7 +181,7 @@ impl Watch {
             world.count("new period", (period > before.0).into());
             world.count(
                 "new period without a wait",
-                (period > before.0 && self.counts.never_waits).into(),
+                (period > before.0 && self.counts.never_waits_at(world.now_us())).into(),
             );
             world.count("hour skipped", (offset > before.1).into());
             world.count("hour repeated", (offset < before.1).into());
@@ -203,7 +205,7 @@ impl Watch {
                 lock(&self.past).stopped_in = period();
                 ErrorKind::StoreWentBack
             }
-            ErrorKind::WouldBlock if self.counts.never_waits => {
+            ErrorKind::WouldBlock if mark.never_waits => {
                 return self.fail(Check::Stall, format!("got {error}"));
             }
             _ => ErrorKind::StoreUnavailable,
@@ -211,14 +213,17 @@ impl Watch {
         check_error(&self.process.world, &self.name, error, &[explained]);
     }
 
+    pub(super) fn check_waits(&self, before: u64, after: u64) {
+        if after > before {
+            self.fail(Check::Stall, format!("waited {} times", after - before));
+        }
+    }
+
     pub(super) fn check_health(&self, health: &Health) {
         let world = &self.process.world;
         world.count("wait", health.waits);
         world.count("order break", health.order_breaks);
         world.count("alarm", health.store_alarms);
-        if self.counts.never_waits && health.waits > 0 {
-            self.fail(Check::Stall, format!("waited {} times", health.waits));
-        }
         if health.store_alarms > 0 && world.losses() == 0 {
             self.fail(
                 Check::FalseAlarm,

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::count::Count;
-use super::sizer::Pace;
+use super::sizer::{Tally, Traffic};
 use crate::reserve::{Locked, Refusal, Supply, Waiters};
 use crate::{Error, Health};
 
@@ -16,22 +16,27 @@ pub(crate) struct HeldBlocks {
 /// What callers and the refiller tell each other.
 #[derive(Default)]
 pub(crate) struct Demand {
-    /// How many numbers callers have come for since the last fetch ended.
-    pub(super) awaited: u64,
+    /// How many numbers waiting callers have come for since the last fetch ended.
+    awaited: u64,
     /// How many of those the last block did not cover. The next fetch may begin before their
     /// callers have woken and counted themselves again.
     unserved: u64,
+    /// A call was refused and did not wait. It may come again and wait, so this adds nothing to
+    /// what others ask for.
+    was_refused: bool,
     /// Rises when a fetch ends, after which those still waiting count themselves again.
     round: u64,
     pub(super) low_water: u64,
-    pub(super) pace: Option<Pace>,
+    pub(super) traffic: Option<Traffic>,
+    /// Where the next block starts at the earliest, as far as this process knows.
+    pub(super) unreserved_from: u64,
     /// Why no more blocks will come.
     pub(super) stop: Option<Error>,
 }
 
 impl Demand {
     pub(super) fn end_round(&mut self) {
-        (self.awaited, self.unserved) = (0, 0);
+        (self.awaited, self.unserved, self.was_refused) = (0, 0, false);
         self.round += 1;
     }
 
@@ -41,25 +46,47 @@ impl Demand {
         self.unserved = unserved;
     }
 
-    /// How many numbers would serve those who wait.
+    /// The callers may give up, but one number stays asked for. The count then reports its trouble
+    /// until a fetch succeeds.
+    pub(super) fn end_round_in_trouble(&mut self) {
+        let is_asked = self.is_asked();
+        self.end_round();
+        self.was_refused = is_asked;
+    }
+
+    pub(super) fn is_asked(&self) -> bool {
+        self.awaited > 0 || self.was_refused
+    }
+
+    /// How many numbers would serve those who have asked.
     pub(super) fn wanted(&self) -> u64 {
-        self.awaited.max(self.unserved)
+        self.awaited.max(self.unserved).max(self.was_refused.into())
     }
 }
 
 /// The state of one call. It makes the call add to the size of the next block once, however often
 /// it tries.
 pub(crate) enum CallState {
-    /// The call does not wait. It may be a retry of the one before, so it adds at most one number.
+    /// The call does not wait.
     Polling,
     Waiting {
         counted_in: Option<u64>,
+        /// What a call that takes its numbers in parts has yet to take.
+        left: u64,
     },
 }
 
 impl CallState {
+    /// For a call that asks for all that it lacks at each attempt.
     pub(crate) fn waiting() -> Self {
-        Self::Waiting { counted_in: None }
+        Self::waiting_for(0)
+    }
+
+    pub(crate) fn waiting_for(numbers: usize) -> Self {
+        Self::Waiting {
+            counted_in: None,
+            left: numbers as u64,
+        }
     }
 }
 
@@ -86,6 +113,9 @@ impl HeldBlocks {
         }
         let taken = ranges.take(wanted);
         if !taken.is_empty() {
+            if let CallState::Waiting { left, .. } = call {
+                *left = left.saturating_sub(taken.end - taken.start);
+            }
             let Some(spare) = ranges.remaining().checked_sub(demand.low_water) else {
                 if demand.stop.is_none() {
                     waiters.wanted.raise();
@@ -95,11 +125,11 @@ impl HeldBlocks {
             return Ok((taken, ranges.next() + spare));
         }
         match call {
-            CallState::Waiting { counted_in } if *counted_in != Some(demand.round) => {
+            CallState::Waiting { counted_in, left } if *counted_in != Some(demand.round) => {
                 *counted_in = Some(demand.round);
-                demand.awaited = demand.awaited.saturating_add(wanted);
+                demand.awaited = demand.awaited.saturating_add(wanted.max(*left));
             }
-            _ => demand.awaited = demand.awaited.max(1),
+            _ => demand.was_refused = true,
         }
         match &demand.stop {
             Some(stop) => {
@@ -119,7 +149,8 @@ impl HeldBlocks {
     pub(crate) fn recent_rate(&self, now: Instant) -> Option<f64> {
         let mut locked = self.supply.lock();
         let (ranges, demand) = locked.close_window();
-        demand.pace?.recent_rate(now, ranges.issued())
+        let issued = ranges.issued();
+        Some(demand.traffic?.recent_rate(Tally { at: now, issued }))
     }
 
     pub(crate) fn health(&self, waiters: &Waiters) -> Health {
@@ -127,16 +158,22 @@ impl HeldBlocks {
         let general = Health::of(waiters);
         let mut locked = self.supply.lock();
         let (ranges, demand) = locked.close_window();
-        let remaining = self.count.positions.end.saturating_sub(ranges.next());
-        let trouble = demand.stop.clone().or(general.trouble);
-        // Without prefetch, no block is held between calls.
-        let fetches_on_demand = demand.low_water == 0
-            && trouble.is_none()
-            && general.pause.is_none()
-            && !ranges.is_sealed();
+        let is_empty = ranges.remaining() == 0;
+        let next = match is_empty {
+            true => ranges.next().max(demand.unreserved_from),
+            false => ranges.next(),
+        };
+        let remaining = self.count.positions.end.saturating_sub(next);
+        let used_up = (remaining == 0).then(|| self.count.exhausted.clone());
+        // With nothing in hand, it can issue only while the store answers.
+        let outage = waiters.outage().filter(|_| is_empty);
+        let trouble = demand.stop.clone().or(used_up);
+        let trouble = trouble.or(general.trouble).or(outage);
+        let reserves_on_demand =
+            is_empty && trouble.is_none() && general.pause.is_none() && !ranges.is_sealed();
         Health {
-            can_issue: ranges.remaining() > 0 || fetches_on_demand,
-            reserves_on_demand: ranges.remaining() == 0 && fetches_on_demand,
+            can_issue: !is_empty || reserves_on_demand,
+            reserves_on_demand,
             trouble,
             reserved_ids: Some(ranges.remaining()),
             reserved_for: time_to_use(ranges.remaining(), rate),

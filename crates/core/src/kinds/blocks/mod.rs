@@ -19,4 +19,4 @@ pub(crate) use count::{Count, Scale};
 pub(crate) use held::{CallState, HeldBlocks, time_to_use};
 pub(crate) use holder::BlockHolder;
 pub(crate) use refiller::Refiller;
-pub(crate) use sizer::Sizing;
+pub(crate) use sizer::{DEFAULT_MAX_BLOCK, Sizing, check_range};

@@ -1,16 +1,19 @@
-//! The store's side of one count record: fetches blocks ahead of need, and gives back the rest.
+//! The store's side of one count record: fetches blocks when they are due, and gives back the rest.
 
 use std::collections::BTreeMap;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::common::CommonPlan;
 use super::count::{is_missing, lift};
 use super::held::HeldBlocks;
-use super::sizer::{Block, Sizer, Sizing};
+use super::sizer::{Sizing, Tally, Traffic};
 use crate::kinds::definition::StoreView;
 use crate::reserve::{
-    Claim, Claimant, Definition, Extension, Next, Notice, RecordStore, Reservation, keys, trust,
+    Claim, Claimant, Definition, Extension, Next, Notice, RecordStore, Reservation, Stored, keys,
+    trust,
 };
 use crate::{Error, Result};
 
@@ -22,7 +25,7 @@ pub(crate) struct Refiller {
     blocks: Arc<HeldBlocks>,
     claimant: Claimant,
     timeout: Duration,
-    sizer: Sizer,
+    sizing: Sizing,
     claim: Option<Claim>,
     /// The tokens of the claims that the held blocks came from, each with the end of its last
     /// block.
@@ -36,6 +39,8 @@ pub(crate) struct Refiller {
     was_overlapped: bool,
     /// The definition is known to name this count's record.
     is_remembered: bool,
+    /// Its record has been read, so whatever would stop a first claim has been reported.
+    is_checked: bool,
     /// While the count is used up: when to look again.
     recheck_at: Option<Instant>,
 }
@@ -49,11 +54,14 @@ enum Fetch {
 
 impl Refiller {
     pub(crate) fn new(blocks: Arc<HeldBlocks>, common: &CommonPlan, sizing: Sizing) -> Self {
+        let positions = &blocks.count.positions;
+        let low_water = sizing.low_water(None, positions.end - positions.start);
+        blocks.supply.lock().state().low_water = low_water;
         Self {
             blocks,
             claimant: common.claimant(),
             timeout: common.timeout,
-            sizer: Sizer::new(sizing),
+            sizing,
             claim: None,
             own_tokens: BTreeMap::new(),
             own_ceiling: 0,
@@ -61,13 +69,33 @@ impl Refiller {
             floor: 0,
             was_overlapped: false,
             is_remembered: false,
+            is_checked: false,
             recheck_at: None,
         }
     }
 
-    /// Starts with blocks of the size that `other` has come to.
-    pub(crate) fn expect_traffic_of(&mut self, other: &Self) {
-        self.sizer = other.sizer.carried_over();
+    /// Prepares for the traffic that `other` has `now`, which this count takes over at `start`.
+    pub(crate) fn expect_traffic_of(&self, other: &Self, now: Instant, start: Instant) {
+        let (seen, traffic) = other.traffic(now);
+        let (start, _) = self.traffic(start);
+        let traffic = traffic.map(|traffic| traffic.carried_over(seen, start));
+        self.set_traffic(traffic);
+    }
+
+    fn traffic(&self, at: Instant) -> (Tally, Option<Traffic>) {
+        let mut locked = self.blocks.supply.lock();
+        let (ranges, demand) = locked.close_window();
+        let issued = ranges.issued();
+        (Tally { at, issued }, demand.traffic)
+    }
+
+    fn set_traffic(&self, traffic: Option<Traffic>) {
+        let mut locked = self.blocks.supply.lock();
+        let (_, demand) = locked.close_window();
+        let end = self.blocks.count.positions.end;
+        let unreserved = end.saturating_sub(demand.unreserved_from);
+        demand.low_water = self.sizing.low_water(traffic, unreserved);
+        demand.traffic = traffic;
     }
 
     pub(crate) fn blocks(&self) -> &Arc<HeldBlocks> {
@@ -85,10 +113,14 @@ impl Refiller {
             return Ok(());
         }
         let count = &self.blocks.count;
-        self.floor = count.read_floor(records, &view.definition).await?;
+        let floor = count.read_floor(records, &view.definition).await?;
+        let floor_before = std::mem::replace(&mut self.floor, floor);
         // It skips no further than the end of its own blocks, since the raise may yet be undone.
         let dropped_to = self.floor.min(self.own_ceiling);
         self.blocks.supply.lock().ranges().skip_to(dropped_to);
+        if self.floor != floor_before {
+            self.note_unreserved_from(self.floor.max(self.own_ceiling));
+        }
         self.is_remembered = view.definition.counts.contains(&count.key);
         let stamp = self.acted_on.as_ref().map(|notice| notice.stamp.clone());
         if let Some(stamp) = stamp.filter(|stamp| *stamp != view.notice.stamp) {
@@ -140,17 +172,20 @@ impl Refiller {
         self.blocks.supply.lock().ranges().abandon();
     }
 
-    /// Fetches a block if one is due.
+    /// Fetches a block if one is due. If none is due at first, it only checks the record.
     pub(crate) async fn step(&mut self, records: &RecordStore, view: &StoreView) -> Result<Next> {
         self.act_on(records, view).await?;
-        if !self.is_due(records.driver().now()) {
+        let is_due = self.is_due(records.driver().now());
+        if !is_due && self.is_checked {
             return Ok(Next::Rest(None));
         }
         let fetched = match self.pause(view) {
             Some(pause) => Err(pause),
-            None => self.fetch(records, &view.notice).await,
+            None => self.fetch(records, &view.notice, is_due).await,
         };
-        if fetched.is_err() || self.recheck_at.is_some() {
+        if fetched.is_err() {
+            self.blocks.supply.lock().state().end_round_in_trouble();
+        } else if self.recheck_at.is_some() {
             self.blocks.supply.lock().state().end_round();
         }
         fetched
@@ -159,19 +194,30 @@ impl Refiller {
     fn is_due(&self, now: Instant) -> bool {
         let mut locked = self.blocks.supply.lock();
         let (ranges, demand) = locked.close_window();
-        let awaited = ranges.remaining() == 0 && demand.awaited > 0;
+        let is_asked = ranges.remaining() == 0 && demand.is_asked();
         match self.recheck_at {
-            Some(recheck_at) => now >= recheck_at && awaited,
-            None if self.own_ceiling == 0 => awaited || self.sizer.prefetches(),
-            None => awaited || ranges.remaining() < demand.low_water,
+            Some(recheck_at) => now >= recheck_at && is_asked,
+            None => is_asked || ranges.remaining() < demand.low_water,
         }
     }
 
-    async fn fetch(&mut self, records: &RecordStore, notice: &Notice) -> Result<Next> {
+    async fn fetch(
+        &mut self,
+        records: &RecordStore,
+        notice: &Notice,
+        is_due: bool,
+    ) -> Result<Next> {
         let driver = records.driver();
         let give_up = driver.now() + self.timeout;
         for losses in 0.. {
-            match self.try_block(records, notice).await? {
+            let fetch = match is_due {
+                true => self.try_block(records, notice).await?,
+                false => match self.read_start(records, notice).await? {
+                    Continue(_) => Fetch::Done,
+                    Break(obstacle) => obstacle,
+                },
+            };
+            match fetch {
                 Fetch::Done => break,
                 Fetch::Outdated => return Ok(Next::Again),
                 Fetch::Exhausted => {
@@ -193,50 +239,69 @@ impl Refiller {
                 }
             }
         }
+        self.is_checked = true;
         Ok(Next::Rest(None))
     }
 
-    async fn try_block(&mut self, records: &RecordStore, notice: &Notice) -> Result<Fetch> {
+    /// The record that a new claim would replace, and the position that it would start from.
+    async fn read_start(
+        &self,
+        records: &RecordStore,
+        notice: &Notice,
+    ) -> Result<ControlFlow<Fetch, (Option<Stored<Reservation>>, u64)>> {
         let (count, name) = (&self.blocks.count, &self.claimant.generator);
-        let claim = match &mut self.claim {
-            Some(claim) => claim,
-            none => {
-                let seen = trust::read_record::<Reservation>(records, &count.key).await?;
-                let went_back = match &seen {
-                    Some(stored) => stored.record.ceiling < self.own_ceiling,
-                    None => self.own_ceiling > 0 || is_missing(records, name, &count.key).await?,
-                };
-                if went_back {
-                    trust::report_loss(records, Some(&notice.stamp), &count.key).await?;
-                    return Ok(Fetch::Outdated);
-                }
-                let next = count.next_after(seen.as_ref().map(|stored| &stored.record));
-                let (key, lowest) = (count.key.clone(), next.max(self.floor));
-                if lowest >= count.positions.end {
-                    return Ok(Fetch::Exhausted);
-                }
-                none.insert(Claim::new(
-                    records,
-                    &self.claimant,
-                    notice,
-                    key,
-                    seen,
-                    lowest,
-                )?)
-            }
+        let seen = trust::read_record::<Reservation>(records, &count.key).await?;
+        let went_back = match &seen {
+            Some(stored) => stored.record.ceiling < self.own_ceiling,
+            None => self.own_ceiling > 0 || is_missing(records, name, &count.key).await?,
         };
-        let from = claim.confirmed_to().max(self.floor);
-        if from >= count.positions.end {
+        if went_back {
+            trust::report_loss(records, Some(&notice.stamp), &count.key).await?;
+            return Ok(Break(Fetch::Outdated));
+        }
+        let next = count.next_after(seen.as_ref().map(|stored| &stored.record));
+        let lowest = next.max(self.floor);
+        self.note_unreserved_from(lowest);
+        Ok(match lowest < count.positions.end {
+            true => Continue((seen, lowest)),
+            false => Break(Fetch::Exhausted),
+        })
+    }
+
+    fn note_unreserved_from(&self, position: u64) {
+        self.blocks.supply.lock().state().unreserved_from = position;
+    }
+
+    async fn try_block(&mut self, records: &RecordStore, notice: &Notice) -> Result<Fetch> {
+        if self.claim.is_none() {
+            let (seen, lowest) = match self.read_start(records, notice).await? {
+                Continue(start) => start,
+                Break(obstacle) => return Ok(obstacle),
+            };
+            let key = self.blocks.count.key.clone();
+            self.claim = Some(Claim::new(
+                records,
+                &self.claimant,
+                notice,
+                key,
+                seen,
+                lowest,
+            )?);
+        }
+        let (now, traffic) = self.traffic(records.driver().now());
+        let traffic = traffic.map_or(Traffic::beginning(now), |it| it.seen_again(now));
+        let claim = self.claim.as_mut().expect("it has just been made");
+        let (from, end) = (
+            claim.confirmed_to().max(self.floor),
+            self.blocks.count.positions.end,
+        );
+        if from >= end {
             return Ok(Fetch::Exhausted);
         }
-        let block = {
-            let mut locked = self.blocks.supply.lock();
-            let (ranges, demand) = locked.close_window();
-            let (now, unreserved) = (records.driver().now(), count.positions.end - from);
-            self.sizer
-                .plan(now, ranges.issued(), demand.wanted(), unreserved)
-        };
-        let (was_held, wanted) = (claim.is_held(), self.floor..from + block.size);
+        let awaited = self.blocks.supply.lock().state().wanted();
+        // The traffic may have died down since the block fell due, and then one number will do.
+        let size = self.sizing.block_for(traffic, awaited, end - from).max(1);
+        let (was_held, wanted) = (claim.is_held(), self.floor..from + size);
         match claim
             .extend(records, notice, wanted, records.wall_us())
             .await?
@@ -250,7 +315,7 @@ impl Refiller {
                 if !self.is_remembered {
                     self.remember(records).await?;
                 }
-                self.add_range(from..range.end, &block);
+                self.add_range(from..range.end, traffic);
                 Ok(Fetch::Done)
             }
             Extension::Outdated | Extension::WentBack => Ok(Fetch::Outdated),
@@ -277,18 +342,17 @@ impl Refiller {
         Ok(())
     }
 
-    fn add_range(&mut self, range: std::ops::Range<u64>, block: &Block) {
+    fn add_range(&mut self, range: Range<u64>, traffic: Traffic) {
         self.own_ceiling = range.end;
         self.recheck_at = None;
-        self.sizer.fetched(block);
+        self.note_unreserved_from(range.end);
+        self.set_traffic(Some(traffic));
         let mut locked = self.blocks.supply.lock();
         let (ranges, demand) = locked.close_window();
+        demand.stop = None;
+        demand.end_round_with(range.end - range.start);
         ranges.add(range);
         self.own_tokens.retain(|_, end| *end > ranges.next());
-        demand.low_water = block.low_water;
-        demand.pace = Some(block.pace);
-        demand.stop = None;
-        demand.end_round_with(block.size);
     }
 
     /// The blocks must be sealed, or never have been filled.

@@ -1,127 +1,150 @@
 //! How large the next block is, and when to fetch it.
+//!
+//! A block is what callers wait for, and a stock for later calls. Only the stock can be wasted, so
+//! it starts at nothing, and grows with the numbers issued and with the time that traffic lasts.
 
 use std::time::{Duration, Instant};
 
+use crate::{Error, Result};
+
+pub(crate) const DEFAULT_MAX_BLOCK: u64 = 10_000_000;
 /// The next block is fetched when a tenth of one is used, so nine tenths have to last ten minutes.
-const BLOCK_LASTS: Duration = Duration::from_secs(667);
+const STOCK_LASTS_S: f64 = 667.0;
 /// A burst is taken as a second's traffic.
 const SHORTEST_SAMPLE: Duration = Duration::from_secs(1);
 const RATE_LASTS: Duration = Duration::from_secs(60);
-const FIRST_BLOCK: u64 = 1_000;
-const SMALLEST_BLOCK: u64 = 100;
-/// Keeps what a crash skips in proportion to what a short run has used.
-const LARGEST_GROWTH: u64 = 16;
+/// What each number issued adds to the stock. It bounds the waste of a short run.
+const STOCK_PER_NUMBER: f64 = 0.25;
+/// Traffic that goes on doubles the stock this often, and has ten minutes' worth within three.
+const DOUBLING_S: f64 = 5.0;
+const MOST_DOUBLINGS_A_BLOCK: f64 = 3.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sizing {
     /// `None` follows the traffic.
     pub(crate) block: Option<u64>,
     pub(crate) max_block: u64,
-    /// Numbers are scarce, so a block is at most a hundredth of what remains.
+    /// Numbers are scarce, so a stock that follows the traffic is at most a hundredth of the rest.
     pub(crate) scarce: bool,
 }
 
-pub(super) struct Block {
-    pub(super) size: u64,
-    /// The one after it is fetched when fewer numbers than this remain.
-    pub(super) low_water: u64,
-    pub(super) pace: Pace,
-    steady_size: u64,
+pub(crate) fn check_range(setting: &str, value: u64, lowest: u64, highest: u64) -> Result<u64> {
+    if (lowest..=highest).contains(&value) {
+        return Ok(value);
+    }
+    Err(Error::invalid(format!(
+        "{setting} = {value} is out of range; use {lowest} to {highest}"
+    )))
 }
 
-/// The traffic, as seen when a block was fetched.
+impl Sizing {
+    /// How many numbers to hold for calls that have not come yet.
+    fn stock(self, traffic: Option<Traffic>, unreserved: u64) -> u64 {
+        let share = match self.scarce {
+            true => (unreserved / 100).max(1),
+            false => unreserved,
+        };
+        match self.block {
+            Some(1) => 0,
+            Some(block) => block,
+            None => traffic.map_or(0, |it| (it.stock as u64).min(share).min(self.max_block)),
+        }
+    }
+
+    /// The next block is due when fewer numbers than this are held.
+    pub(super) fn low_water(self, traffic: Option<Traffic>, unreserved: u64) -> u64 {
+        let stock = self.stock(traffic, unreserved);
+        stock - stock / 10
+    }
+
+    /// The size of the block to ask for, when callers wait for `awaited` numbers.
+    pub(super) fn block_for(self, traffic: Traffic, awaited: u64, unreserved: u64) -> u64 {
+        let stock = self.stock(Some(traffic), unreserved);
+        let size = match self.block {
+            Some(_) => stock.max(awaited),
+            None => stock.saturating_add(awaited),
+        };
+        size.min(self.max_block).min(unreserved)
+    }
+}
+
+/// How many numbers had been issued at a moment.
 #[derive(Clone, Copy)]
-pub(super) struct Pace {
-    at: Instant,
-    issued: u64,
-    /// Numbers a second since the block before.
-    rate: Option<f64>,
+pub(super) struct Tally {
+    pub(super) at: Instant,
+    pub(super) issued: u64,
 }
 
-impl Pace {
-    fn rate_since(self, now: Instant, issued: u64) -> f64 {
-        let elapsed = now.saturating_duration_since(self.at).max(SHORTEST_SAMPLE);
-        (issued - self.issued) as f64 / elapsed.as_secs_f64()
+impl Tally {
+    fn time_since(self, earlier: Self) -> Duration {
+        self.at.saturating_duration_since(earlier.at)
+    }
+
+    fn rate_since(self, earlier: Self) -> f64 {
+        let elapsed = self.time_since(earlier).max(SHORTEST_SAMPLE);
+        (self.issued - earlier.issued) as f64 / elapsed.as_secs_f64()
+    }
+}
+
+/// The traffic, as seen when a block was last due.
+#[derive(Clone, Copy)]
+pub(super) struct Traffic {
+    seen: Tally,
+    /// How many numbers were issued between the block before and that one.
+    used: u64,
+    /// Numbers a second, and where the next sample of that begins.
+    rate: f64,
+    sampled: Tally,
+    /// What the traffic calls for, however few numbers are left. Its fractions add up.
+    stock: f64,
+}
+
+impl Traffic {
+    pub(super) fn beginning(now: Tally) -> Self {
+        Self {
+            seen: now,
+            used: 0,
+            rate: 0.0,
+            sampled: now,
+            stock: 0.0,
+        }
+    }
+
+    pub(super) fn seen_again(self, now: Tally) -> Self {
+        let (rate, sampled) = match now.time_since(self.sampled) < SHORTEST_SAMPLE {
+            true => (self.rate.max(now.rate_since(self.sampled)), self.sampled),
+            false => (now.rate_since(self.sampled), now),
+        };
+        let used = now.issued - self.seen.issued;
+        // One large request says nothing of the next, so only what has come twice counts.
+        let repeated = used.min(self.used) as f64;
+        let doublings = now.time_since(self.seen).as_secs_f64() / DOUBLING_S;
+        let grown = self.stock * doublings.min(MOST_DOUBLINGS_A_BLOCK).exp2();
+        Self {
+            seen: now,
+            used,
+            rate,
+            sampled,
+            stock: (grown + repeated * STOCK_PER_NUMBER).min(rate * STOCK_LASTS_S),
+        }
     }
 
     /// Numbers a second. A burst that led to the last block does not count for ever.
-    pub(super) fn recent_rate(self, now: Instant, issued: u64) -> Option<f64> {
-        match now < self.at + RATE_LASTS {
+    pub(super) fn recent_rate(self, now: Tally) -> f64 {
+        match now.time_since(self.seen) < RATE_LASTS {
             true => self.rate,
-            false => Some(self.rate_since(now, issued)),
+            false => now.rate_since(self.seen),
         }
     }
-}
 
-pub(super) struct Sizer {
-    sizing: Sizing,
-    /// What the traffic calls for, however few numbers are left: the next period starts from it.
-    steady_size: u64,
-    pace: Option<Pace>,
-}
-
-impl Sizer {
-    pub(super) fn new(sizing: Sizing) -> Self {
+    /// What to expect of a period that takes over from this one at `start`.
+    pub(super) fn carried_over(self, now: Tally, start: Tally) -> Self {
+        let rate = self.recent_rate(now);
         Self {
-            sizing,
-            steady_size: FIRST_BLOCK,
-            pace: None,
+            rate,
+            stock: self.stock.min(rate * STOCK_LASTS_S),
+            ..Self::beginning(start)
         }
-    }
-
-    /// One for a new period, which expects the traffic of this one.
-    pub(super) fn carried_over(&self) -> Self {
-        Self {
-            pace: None,
-            ..*self
-        }
-    }
-
-    pub(super) fn prefetches(&self) -> bool {
-        self.sizing.block != Some(1)
-    }
-
-    /// The block to ask for, when callers wait for `awaited` numbers and `unreserved` are left.
-    pub(super) fn plan(&self, now: Instant, issued: u64, awaited: u64, unreserved: u64) -> Block {
-        let rate = self.pace.map(|pace| pace.rate_since(now, issued));
-        let adaptive = rate.map_or(self.steady_size, |rate| {
-            let lasting = (rate * BLOCK_LASTS.as_secs_f64()) as u64;
-            lasting
-                .min(self.steady_size.saturating_mul(LARGEST_GROWTH))
-                .max(SMALLEST_BLOCK)
-        });
-        let share = if self.sizing.scarce {
-            (unreserved / 100).max(1)
-        } else {
-            unreserved
-        };
-        let largest = self.sizing.max_block.min(share);
-        let steady_size = self
-            .sizing
-            .block
-            .unwrap_or(adaptive)
-            .min(self.sizing.max_block);
-        let size = steady_size.min(largest);
-        Block {
-            // What waiting callers will take at once cannot be wasted, and saves them a queue.
-            size: size.max(awaited.min(largest)),
-            low_water: if self.prefetches() {
-                size - size / 10
-            } else {
-                0
-            },
-            pace: Pace {
-                at: now,
-                issued,
-                rate,
-            },
-            steady_size,
-        }
-    }
-
-    pub(super) fn fetched(&mut self, block: &Block) {
-        self.steady_size = block.steady_size;
-        self.pace = Some(block.pace);
     }
 }
 
@@ -131,14 +154,17 @@ mod tests {
 
     #[test]
     fn a_period_that_ran_low_does_not_shrink_the_first_block_of_the_next() {
-        let mut sizer = Sizer::new(Sizing {
+        let sizing = Sizing {
             block: None,
             max_block: 10_000,
             scarce: true,
-        });
-        let last = sizer.plan(Instant::now(), 0, 0, 50);
-        sizer.fetched(&last);
-        let first = sizer.carried_over().plan(Instant::now(), 0, 0, 10_000);
-        assert_eq!((last.size, first.size), (1, 100));
+        };
+        let at = Instant::now();
+        let tally = |issued| Tally { at, issued };
+        let busy = [1_000, 2_000].map(tally).into_iter();
+        let busy = busy.fold(Traffic::beginning(tally(0)), Traffic::seen_again);
+        let next = busy.carried_over(tally(2_000), tally(0));
+        assert_eq!(sizing.block_for(busy, 0, 50), 1);
+        assert_eq!(sizing.block_for(next.seen_again(tally(0)), 0, 10_000), 100);
     }
 }

@@ -9,12 +9,11 @@ use super::admin::CounterAdmin;
 use super::generator::Counter;
 use super::plan::Plan;
 use super::renewer;
-use crate::kinds::blocks::{CommonSettings, Count, Scale, Sizing};
+use crate::kinds::blocks::{CommonSettings, Count, DEFAULT_MAX_BLOCK, Scale, Sizing, check_range};
 use crate::reserve::{Driver, Handle, keys};
 use crate::{Error, ErrorKind, Result, Store};
 
 const LARGEST: u64 = i64::MAX as u64;
-const DEFAULT_MAX_BLOCK: u64 = 10_000_000;
 
 /// Settings for a [`Counter`], made by [`Counter::builder`]. They are checked on opening.
 #[derive(Clone, Debug)]
@@ -26,15 +25,6 @@ pub struct CounterBuilder {
     offset: Option<u64>,
     block: Option<u64>,
     max_block: Option<u64>,
-}
-
-fn check_range(setting: &str, value: u64, lowest: u64, highest: u64) -> Result<u64> {
-    if (lowest..=highest).contains(&value) {
-        return Ok(value);
-    }
-    Err(Error::invalid(format!(
-        "{setting} = {value} is out of range; use {lowest} to {highest}"
-    )))
 }
 
 impl Counter {
@@ -75,8 +65,8 @@ impl CounterBuilder {
         self
     }
 
-    /// Reserves this many values at a time, or as many as callers are waiting for. By default the
-    /// size follows the traffic, so that the counter can run for ten minutes without its store.
+    /// Reserves this many values on opening and at a time, or as many as callers are waiting for.
+    /// By default it reserves what is asked for, and under steady traffic ten minutes' worth.
     ///
     /// With 1, nothing is fetched ahead: each call goes to the store, and values rise across
     /// processes that each make one call at a time.
@@ -158,7 +148,8 @@ impl CounterBuilder {
         self.plan().map(drop)
     }
 
-    /// Checks the store and reserves the first block, waiting up to `timeout`.
+    /// Checks the store, waiting up to `timeout`. It reserves nothing unless
+    /// [`block`](Self::block) is set.
     pub fn open(self, store: impl Store) -> Result<Counter> {
         block_on(self.open_async(store))
     }

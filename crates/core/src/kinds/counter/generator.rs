@@ -14,8 +14,8 @@ use crate::{Health, Id, Result};
 
 /// Issues dense integers that rise in each process, and that no process on the store repeats.
 ///
-/// Values come from blocks that are reserved ahead. Closing gives the unused ones back, unless
-/// another process has reserved since; a crash leaves a gap.
+/// It reserves what is asked for, and under steady traffic a block ahead. Closing gives the unused
+/// values back, unless another process has reserved since; a crash leaves a gap.
 ///
 /// ```
 /// # let directory = tempfile::tempdir().unwrap();
@@ -73,6 +73,7 @@ impl Counter {
     }
 
     /// The next value, or [`WouldBlock`](crate::ErrorKind::WouldBlock) while a block is fetched.
+    /// Unless `block` is set, a first call always finds nothing reserved.
     pub fn try_next(&self) -> Result<Id> {
         let issuer = self.handle.issuer();
         match issuer.attempt(None, &mut CallState::Polling, 1) {

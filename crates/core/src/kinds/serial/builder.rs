@@ -10,7 +10,7 @@ use super::generator::Serial;
 use super::plan::Plan;
 use super::renewer;
 use super::template::Template;
-use crate::kinds::blocks::CommonSettings;
+use crate::kinds::blocks::{CommonSettings, DEFAULT_MAX_BLOCK, Sizing, check_range};
 use crate::reserve::{DEFAULT_MAX_SKEW, Driver, Handle, check_name, check_span};
 use crate::{Result, Store};
 
@@ -21,6 +21,7 @@ pub struct SerialBuilder {
     common: CommonSettings,
     template: Template,
     pool: Option<String>,
+    block: Option<u64>,
     max_skew: Duration,
 }
 
@@ -37,6 +38,7 @@ impl SerialBuilder {
             common: CommonSettings::new(name),
             template,
             pool: None,
+            block: None,
             max_skew: DEFAULT_MAX_SKEW,
         }
     }
@@ -45,6 +47,16 @@ impl SerialBuilder {
     /// template can print the text of another.
     pub fn pool(mut self, pool: &str) -> Self {
         self.pool = Some(pool.to_owned());
+        self
+    }
+
+    /// Reserves this many numbers on opening and at a time, or as many as callers are waiting for.
+    /// By default it reserves what is asked for, and under steady traffic ten minutes' worth.
+    ///
+    /// With 1, nothing is fetched ahead: each call goes to the store, and counts rise across
+    /// processes that each make one call at a time.
+    pub fn block(mut self, block: u64) -> Self {
+        self.block = Some(block);
         self
     }
 
@@ -89,8 +101,18 @@ impl SerialBuilder {
         let max_skew = check_span("max_skew", self.max_skew, Duration::ZERO)?;
         let extra_skew = max_skew.saturating_sub(DEFAULT_MAX_SKEW);
         common.identity.extra_skew_ms = extra_skew.as_millis() as i64;
+        let in_a_period = 10u64.pow(template.digits()) - u64::from(!template.is_random());
+        let block = self
+            .block
+            .map(|it| check_range("block", it, 1, in_a_period));
+        let sizing = Sizing {
+            block: block.transpose()?,
+            max_block: DEFAULT_MAX_BLOCK.max(self.block.unwrap_or(0)),
+            scarce: true,
+        };
         Ok(Plan {
             common,
+            sizing,
             template,
             max_skew,
         })
@@ -101,8 +123,8 @@ impl SerialBuilder {
         self.plan().map(drop)
     }
 
-    /// Checks the store and reserves the first block, waiting up to `timeout`. It succeeds even if
-    /// the present period is used up, since the next one is not.
+    /// Checks the store, waiting up to `timeout`. It reserves nothing unless [`block`](Self::block)
+    /// is set. It succeeds even if the present period is used up, since the next one is not.
     pub fn open(self, store: impl Store) -> Result<Serial> {
         block_on(self.open_async(store))
     }

@@ -48,6 +48,7 @@ impl Serial {
     }
 
     /// The next serial, or [`WouldBlock`](crate::ErrorKind::WouldBlock) while a block is fetched.
+    /// Unless `block` is set, a first call always finds nothing reserved.
     pub fn try_next(&self) -> Result<String> {
         let (issuer, mut serial) = (self.handle.issuer(), String::new());
         match issuer.attempt(&mut CallState::Polling, slice::from_mut(&mut serial)) {
@@ -67,7 +68,7 @@ impl Serial {
     /// Overwrites `serials`, reusing their buffers. It waits as [`next_id`](Self::next_id) does;
     /// after an error, [`filled`](crate::Error::filled) says how many were written.
     pub fn fill(&self, serials: &mut [String]) -> Result<()> {
-        let (issuer, mut call) = (self.handle.issuer(), CallState::waiting());
+        let (issuer, mut call) = (self.handle.issuer(), CallState::waiting_for(serials.len()));
         issuer
             .waiters
             .fill(serials, |unfilled| issuer.attempt(&mut call, unfilled))
@@ -75,7 +76,7 @@ impl Serial {
 
     /// [`fill`](Self::fill), on any executor and without blocking it.
     pub async fn fill_async(&self, serials: &mut [String]) -> Result<()> {
-        let (issuer, mut call) = (self.handle.issuer(), CallState::waiting());
+        let (issuer, mut call) = (self.handle.issuer(), CallState::waiting_for(serials.len()));
         issuer
             .waiters
             .fill_async(serials, |unfilled| issuer.attempt(&mut call, unfilled))
@@ -89,7 +90,7 @@ impl Serial {
         serials: &mut [String],
         unix_seconds: &mut Vec<i64>,
     ) -> Result<()> {
-        let (issuer, mut call) = (self.handle.issuer(), CallState::waiting());
+        let (issuer, mut call) = (self.handle.issuer(), CallState::waiting_for(serials.len()));
         let count = serials.len();
         unix_seconds.clear();
         let filling = issuer.waiters.fill_async(serials, |unfilled| {

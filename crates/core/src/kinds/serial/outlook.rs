@@ -21,6 +21,8 @@ pub(super) fn health_at<'a>(
     let second = now_us.div_euclid(1_000_000);
     let end = end_after(second);
     let Some(present) = blocks_at(second) else {
+        // The clock has stepped into this period, and no caller may come to tell the renewer.
+        waiters.wanted.raise();
         return Health {
             reserved_ids: Some(0),
             reserved_for: Some(Duration::ZERO),

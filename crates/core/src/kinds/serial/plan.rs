@@ -3,17 +3,18 @@
 use std::time::Duration;
 
 use super::template::Template;
-use crate::kinds::blocks::{CommonPlan, Count};
+use crate::kinds::blocks::{CommonPlan, Count, Sizing};
 use crate::reserve::{DEFAULT_MAX_SKEW, keys};
 use crate::{Error, ErrorKind, Result};
 
-/// How many seconds before a period its first block is reserved.
+/// How many seconds before a period a busy serial reserves its first block.
 pub(super) const LEAD_S: i64 = 60;
 /// Nobody claims a period longer before its start than this: the lead, and a clock that is ahead.
 pub(crate) const CLAIM_MARGIN_S: i64 = LEAD_S + 2 * DEFAULT_MAX_SKEW.as_secs() as i64;
 
 pub(crate) struct Plan {
     pub(super) common: CommonPlan,
+    pub(super) sizing: Sizing,
     pub(super) template: Template,
     pub(super) max_skew: Duration,
 }

@@ -1,5 +1,5 @@
 //! The store's side of a serial: a refiller for the present period, and shortly before its end one
-//! for the next, so that no caller waits at midnight.
+//! for the next, so that no caller of a busy serial waits at midnight.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,18 +9,13 @@ use super::key::Key;
 use super::period_span::PeriodSpan;
 use super::plan::{LEAD_S, Plan};
 use crate::clock::span;
-use crate::kinds::blocks::{BlockHolder, Count, HeldBlocks, Refiller, Sizing};
+use crate::kinds::blocks::{BlockHolder, Count, HeldBlocks, Refiller};
 use crate::kinds::definition::StoreView;
 use crate::reserve::{Driver, Next, Renewer, Waiters, spawn_renewer};
 
 use crate::{Result, Store};
 
 const SHORTEST_REST: Duration = Duration::from_millis(1);
-const SIZING: Sizing = Sizing {
-    block: None,
-    max_block: 10_000_000,
-    scarce: true,
-};
 
 struct SerialRenewer {
     issuer: Arc<SerialIssuer>,
@@ -94,6 +89,10 @@ impl Renewer for SerialRenewer {
             .filter(|it| view.count_pause(it.first_claim_ms).is_none())
         {
             let place = self.place_of(period_span.until, next).await?;
+            // The traffic may change up to the last moment.
+            let (now, start_us) = (records.driver().now(), period_span.until * 1_000_000);
+            let start = now + span(self.issuer.now_us(), start_us);
+            self.refillers[place].expect_traffic_of(&self.refillers[present], now, start);
             if let Next::Again = self.refillers[place].step(&records, &view).await? {
                 return Ok(Next::Again);
             }
@@ -159,9 +158,10 @@ impl SerialRenewer {
             .key
             .map(|key| key.permutation(&plan.template, &count.key));
         let blocks = Arc::new(HeldBlocks::new(count.clone(), 1));
-        let mut refiller = Refiller::new(Arc::clone(&blocks), &plan.common, SIZING);
+        let refiller = Refiller::new(Arc::clone(&blocks), &plan.common, plan.sizing);
         if let Some(latest) = self.refillers.last() {
-            refiller.expect_traffic_of(latest);
+            let now = records.driver().now();
+            refiller.expect_traffic_of(latest, now, now);
         }
         self.refillers.push(refiller);
         self.issuer.add_period(Period {
