@@ -16,6 +16,7 @@ mod serve_memory;
 mod serve_resp;
 mod stores;
 mod uuids;
+mod waste;
 
 use anyhow::Result;
 
@@ -29,6 +30,7 @@ pub const SECTIONS: &[Section] = &[
     audit::SECTION,
     restart::SECTION,
     counts::SECTION,
+    waste::SECTION,
     stores::SECTION,
     redis_script::SECTION,
     serve_resp::SECTION,

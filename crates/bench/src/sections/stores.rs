@@ -95,19 +95,19 @@ fn open_counters(arguments: &[&str]) -> Result<()> {
     let threads = || std::fs::read_dir("/proc/self/task").map(Iterator::count);
     let (began, threads_before) = (Instant::now(), threads()?);
     let store = nivid_stores::open(arguments[0])?;
-    let openings = (0..COUNTERS)
-        .map(|nth| Counter::builder(format!("table-{nth}")).open_async(Arc::clone(&store)));
+    let open_and_issue = async |nth| -> Result<Counter> {
+        let settings = Counter::builder(format!("table-{nth}"));
+        let counter = settings.open_async(Arc::clone(&store)).await?;
+        let first = counter.next_async().await?;
+        ensure!(first.as_u64() == 1, "a counter did not start at 1");
+        Ok(counter)
+    };
+    let openings = (0..COUNTERS).map(open_and_issue);
     let counters = match arguments[1] == ORDERS[0] {
         true => openings.map(block_on).collect(),
         false => block_on(join_all(openings)),
     };
-    let counters = counters.into_iter().collect::<nivid::Result<Vec<_>>>()?;
-    for counter in &counters {
-        ensure!(
-            counter.next_id()?.as_u64() == 1,
-            "a counter did not start at 1"
-        );
-    }
+    let _counters = counters.into_iter().collect::<Result<Vec<_>>>()?;
     println!(
         "{} {}",
         began.elapsed().as_secs_f64(),

@@ -29,6 +29,36 @@ fn three_runs_count_one_two_three() {
 }
 
 #[test]
+fn overlapping_runs_leave_no_gap() {
+    for (count, rounds) in [(1, 4), (5_000, 1)] {
+        let sandbox = with_template("{seq:6}");
+        let mut numbers = Vec::new();
+        for _ in 0..rounds {
+            let runs = [(); 25].map(|()| sandbox.start(&["gen", "-n", &count.to_string()]));
+            for run in runs {
+                let run = Run::from(run.wait_with_output().unwrap());
+                numbers.extend(run.ok().lines().map(|line| line.parse::<u64>().unwrap()));
+            }
+        }
+        numbers.push(sandbox.run(&["gen"]).ok().trim().parse().unwrap());
+        numbers.sort_unstable();
+        assert!(numbers.into_iter().eq(1..=25 * rounds * count + 1));
+    }
+}
+
+#[test]
+fn block_is_a_setting_within_the_numbers_of_a_period() {
+    let with_block = |block: u64| {
+        Sandbox::with_settings(&format!(
+            "[generators.invoices]\nkind = 'serial'\ntemplate = '{{seq:3}}'\nblock = {block}"
+        ))
+    };
+    assert_eq!(with_block(999).init().run(&["gen"]).ok(), "001\n");
+    let refused = with_block(1_000).run(&["gen"]);
+    refused.fails(2, &["block = 1000", "use 1 to 999"]);
+}
+
+#[test]
 fn one_process_drains_every_random_number_and_is_then_exhausted() {
     let sandbox = with_template("{random:3}");
     let run = sandbox.run(&["gen", "-n", "1001"]);
@@ -80,7 +110,7 @@ fn a_bad_setting_is_refused_with_its_line() {
             ["line 4", "unknown time zone"],
         ),
         ("template = '{seq:3}'\ntimeout = 'x'", ["line 4", "timeout"]),
-        ("template = '{seq:3}'\nblock = 1", ["line 4", "counter"]),
+        ("template = '{seq:3}'\nstep = 1", ["line 4", "counter"]),
     ] {
         let sandbox = Sandbox::with_settings(&format!("[generators.a]\nkind = 'serial'\n{keys}"));
         sandbox.run(&["gen"]).fails(2, &phrases);

@@ -4,7 +4,7 @@ use nivid::ErrorKind::{InvalidInput, NotInitialised, StoreMoved, StoreWentBack, 
 use nivid::admin::{StoreAdmin, init, inspect};
 use nivid::{MemoryStore, Serial, Snowflake, Store, Template};
 
-use crate::counters::users;
+use crate::counters::{stocked, users};
 use crate::support::store::{Connection, TestStore};
 use crate::support::{assert_unique, eventually, ms, refused};
 
@@ -13,8 +13,8 @@ fn processes_use_up_their_ranges_on_the_old_store_while_others_start_on_the_new(
     let (old, new) = (TestStore::new(), TestStore::empty(None));
     let coupons = || Serial::builder("coupons", Template::parse("{random:4}", None).unwrap());
     let (counter, serial) = (
-        users().open(old.clone()).unwrap(),
-        coupons().open(old.clone()).unwrap(),
+        stocked().open(old.clone()).unwrap(),
+        coupons().block(100).open(old.clone()).unwrap(),
     );
     let snowflake = Snowflake::builder("orders").open(old.clone()).unwrap();
     let copied = StoreAdmin::new(old.clone()).copy_to(new.clone()).unwrap();

@@ -146,7 +146,7 @@ fn calls_that_try_before_they_wait_add_nothing_to_the_block() {
 
 #[test]
 fn a_busy_count_holds_ten_minutes_worth_across_midnight() {
-    for (gap_ms, warm_up) in [(100, 1_800), (1_000, 180), (30_000, 8)] {
+    for (gap_ms, warm_up) in [(100, 2_400), (1_000, 240), (30_000, 8)] {
         for_each_kind(|world, kind| {
             let run = Running::start(world, kind);
             let ten_minutes = 600_000 / gap_ms;

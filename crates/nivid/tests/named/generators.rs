@@ -3,21 +3,32 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::thread::sleep;
 use std::time::Instant;
 
 use futures_lite::future::block_on;
-use nivid::ErrorKind::{Closed, InvalidInput, NotInitialised, UnknownGenerator};
+use nivid::ErrorKind::{Closed, InvalidInput, NotInitialised, UnknownGenerator, WouldBlock};
 use nivid::store::{Durability, StoreFuture, Swap};
 use nivid::{Batch, Generator, Id, Ids, Nivid, Snowflake, Store};
 
 use crate::*;
+
+/// Tries again as `try_next` advises, while a block is fetched.
+fn polled<T>(try_next: impl Fn() -> nivid::Result<T>) -> nivid::Result<T> {
+    loop {
+        match try_next() {
+            Err(error) if error.kind() == WouldBlock => sleep(error.retry_after().unwrap()),
+            result => return result,
+        }
+    }
+}
 
 fn by_every_text_call(generator: &Generator) -> Vec<String> {
     let mut ids = vec![String::new(); 6];
     generator.fill_text(&mut ids[..3]).unwrap();
     block_on(generator.fill_text_async(&mut ids[3..])).unwrap();
     ids.push(generator.next_text().unwrap());
-    ids.push(generator.try_next_text().unwrap());
+    ids.push(polled(|| generator.try_next_text()).unwrap());
     ids.push(block_on(generator.next_text_async()).unwrap());
     let mut batch = Batch::default();
     generator.issue(2, &mut batch).unwrap();
@@ -54,7 +65,7 @@ fn only_the_integer_kinds_give_integers() {
     block_on(users.fill_async(&mut ids[2..])).unwrap();
     let singles = [
         users.next_id(),
-        users.try_next(),
+        polled(|| users.try_next()),
         block_on(users.next_async()),
     ];
     let values = ids

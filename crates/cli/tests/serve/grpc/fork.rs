@@ -87,7 +87,7 @@ fn a_child_does_not_stay_on_its_parents_fallback() {
     isolated(|_| {
         let mut server = Server::start(GENERATORS);
         let store = FileStore::open(server.path("store")).unwrap();
-        let embedded = Counter::builder("users").open(store).unwrap();
+        let embedded = Counter::builder("users").block(100).open(store).unwrap();
         let client = client_of([&server]).store_id(&server.store_id());
         let users = client.connect().unwrap().generator("users");
         let users = users.fallback(embedded).open().unwrap();

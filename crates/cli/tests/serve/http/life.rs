@@ -141,6 +141,30 @@ fn readiness_follows_the_store() {
 }
 
 #[test]
+#[ignore = "needs Redis; run scripts/test"]
+fn a_counter_that_holds_nothing_is_ready_while_the_store_answers() {
+    let mut redis = Redis::durable(&[]);
+    let settings = "[generators.users]\nkind = \"counter\"\ntimeout = \"2s\"\n";
+    let server = Server::start_on(&redis.url(), settings);
+    let figure = |name| metric(&server, &format!(r#"nivid_{name}{{generator="users"}}"#));
+    let figures = || ["reserved_ids", "can_issue", "store_failing"].map(figure);
+    assert_eq!(get(&server, "/v1/ids/users").ids(), ["1"]);
+    assert_eq!(figures(), [0.0, 1.0, 0.0].map(Some));
+    assert_eq!(get(&server, "/readyz").status, 200);
+
+    redis.daemon.kill();
+    wait_until("it notices with no request", || {
+        get(&server, "/readyz").status == 503
+    });
+    assert_eq!(figures(), [0.0, 0.0, 1.0].map(Some));
+    redis.daemon.start();
+    wait_until("it is ready again", || {
+        get(&server, "/readyz").status == 200
+    });
+    assert_eq!(get(&server, "/v1/ids/users").ids(), ["2"]);
+}
+
+#[test]
 fn a_key_given_in_place_of_its_path_is_not_printed() {
     let directory = tempfile::tempdir().unwrap();
     let key = std::fs::read_to_string(nivid_testbed::Certificates::generate().path("server.key"))

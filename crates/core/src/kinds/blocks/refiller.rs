@@ -345,14 +345,15 @@ impl Refiller {
     fn add_range(&mut self, range: Range<u64>, traffic: Traffic) {
         self.own_ceiling = range.end;
         self.recheck_at = None;
-        self.note_unreserved_from(range.end);
-        self.set_traffic(Some(traffic));
         let mut locked = self.blocks.supply.lock();
         let (ranges, demand) = locked.close_window();
         demand.stop = None;
         demand.end_round_with(range.end - range.start);
         ranges.add(range);
         self.own_tokens.retain(|_, end| *end > ranges.next());
+        demand.unreserved_from = self.own_ceiling;
+        drop(locked);
+        self.set_traffic(Some(traffic));
     }
 
     /// The blocks must be sealed, or never have been filled.

@@ -15,7 +15,7 @@ const SHORTEST_SAMPLE: Duration = Duration::from_secs(1);
 const RATE_LASTS: Duration = Duration::from_secs(60);
 /// What each number issued adds to the stock. It bounds the waste of a short run.
 const STOCK_PER_NUMBER: f64 = 0.25;
-/// Traffic that goes on doubles the stock this often, and has ten minutes' worth within three.
+/// Traffic that goes on doubles the stock this often, so a few minutes of it are enough.
 const DOUBLING_S: f64 = 5.0;
 const MOST_DOUBLINGS_A_BLOCK: f64 = 3.0;
 

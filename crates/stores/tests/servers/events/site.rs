@@ -27,9 +27,12 @@ fn users() -> CounterBuilder {
     Counter::builder("users").block(1).timeout(TIMEOUT)
 }
 
+/// It has a block in hand from its opening.
 fn invoices() -> SerialBuilder {
     let template = Template::parse("{random:8}", None).unwrap();
-    Serial::builder("invoices", template).timeout(TIMEOUT)
+    Serial::builder("invoices", template)
+        .block(1_000)
+        .timeout(TIMEOUT)
 }
 
 #[derive(Default)]
