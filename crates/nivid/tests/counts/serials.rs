@@ -395,6 +395,21 @@ fn a_paused_serial_goes_on_only_in_a_period_that_nobody_can_have_claimed() {
 }
 
 #[test]
+fn the_pause_of_a_day_refuses_no_call_of_the_next() {
+    let world = world_at("2027-03-01T23:50:00Z");
+    let run = Running::start(&world, 0, invoices("{date:%Y%m%d}-{seq:4}", "UTC"));
+    run.next().unwrap();
+    world.store.fail_over(&world.store.snapshot());
+    world.pass(ms(590_000));
+    for _ in 0..1_000 {
+        refused(run.next(), StoreWentBack, &["nivid recover"]);
+        world.pass(ms(10));
+    }
+    assert_eq!(run.next().unwrap(), "20270302-0001");
+    assert_eq!(run.next().unwrap(), "20270302-0002");
+}
+
+#[test]
 fn a_skip_covers_a_period_that_the_store_never_heard_of() {
     let world = world_at("2027-03-01T23:00:00Z");
     let settings = invoices("{date:%Y%m%d}-{seq:6}", "UTC");

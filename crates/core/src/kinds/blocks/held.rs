@@ -32,6 +32,8 @@ pub(crate) struct Demand {
     pub(super) unreserved_from: u64,
     /// Why no more blocks will come.
     pub(super) stop: Option<Error>,
+    /// The pause that holds up a block that is due.
+    pub(super) pause: Option<Error>,
 }
 
 impl Demand {
@@ -131,7 +133,7 @@ impl HeldBlocks {
             }
             _ => demand.was_refused = true,
         }
-        match &demand.stop {
+        match demand.stop.as_ref().or(demand.pause.as_ref()) {
             Some(stop) => {
                 // Another process may have given numbers back since.
                 waiters.wanted.raise();
@@ -167,7 +169,7 @@ impl HeldBlocks {
         let used_up = (remaining == 0).then(|| self.count.exhausted.clone());
         // With nothing in hand, it can issue only while the store answers.
         let outage = waiters.outage().filter(|_| is_empty);
-        let trouble = demand.stop.clone().or(used_up);
+        let trouble = demand.stop.clone().or(demand.pause.clone()).or(used_up);
         let trouble = trouble.or(general.trouble).or(outage);
         let reserves_on_demand =
             is_empty && trouble.is_none() && general.pause.is_none() && !ranges.is_sealed();

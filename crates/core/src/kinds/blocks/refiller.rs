@@ -176,10 +176,13 @@ impl Refiller {
     pub(crate) async fn step(&mut self, records: &RecordStore, view: &StoreView) -> Result<Next> {
         self.act_on(records, view).await?;
         let is_due = self.is_due(records.driver().now());
-        if !is_due && self.is_checked {
+        let has_work = is_due || !self.is_checked;
+        let pause = self.pause(view).filter(|_| has_work);
+        self.blocks.supply.lock().state().pause.clone_from(&pause);
+        if !has_work {
             return Ok(Next::Rest(None));
         }
-        let fetched = match self.pause(view) {
+        let fetched = match pause {
             Some(pause) => Err(pause),
             None => self.fetch(records, &view.notice, is_due).await,
         };

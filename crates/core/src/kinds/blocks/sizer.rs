@@ -131,10 +131,14 @@ impl Traffic {
 
     /// Numbers a second. A burst that led to the last block does not count for ever.
     pub(super) fn recent_rate(self, now: Tally) -> f64 {
-        match now.time_since(self.seen) < RATE_LASTS {
-            true => self.rate,
-            false => now.rate_since(self.seen),
+        let elapsed = now.time_since(self.seen);
+        if elapsed < RATE_LASTS {
+            return self.rate;
         }
+        // The next call may be just about to come, which matters where calls are few.
+        let since = now.rate_since(self.seen);
+        self.rate
+            .clamp(since, since + elapsed.as_secs_f64().recip())
     }
 
     /// What to expect of a period that takes over from this one at `start`.

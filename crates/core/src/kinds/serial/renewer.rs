@@ -75,12 +75,15 @@ impl Renewer for SerialRenewer {
             _ if !self.issuer.waiters.is_open() => {
                 return refilled.map(|_| Next::Rest(Some(Duration::ZERO)));
             }
-            // A paused period does not hold up the next.
-            Err(_) if self.refillers[present].pause(&view).is_none() => return refilled,
-            _ => {}
+            // A paused period refuses its own callers, so that its error ends with it.
+            Err(error) => match self.refillers[present].pause(&view) {
+                Some(pause) if pause.kind() == error.kind() => {}
+                _ => return Err(error),
+            },
+            Ok(_) => {}
         }
         let next = period_span.next.filter(|_| is_ending);
-        if refilled.is_ok() && (next.is_some() || self.refillers.len() > 1) {
+        if next.is_some() || self.refillers.len() > 1 {
             // Callers need not wait for the rest.
             self.issuer.waiters.report_success();
         }
@@ -103,7 +106,7 @@ impl Renewer for SerialRenewer {
 
         let now_us = self.issuer.now_us();
         let rest = span(now_us, wake_at.saturating_mul(1_000_000)).max(SHORTEST_REST);
-        refilled.map(|_| Next::Rest(Some(rest)))
+        Ok(Next::Rest(Some(rest)))
     }
 
     async fn give_back(&mut self) -> Result<()> {
