@@ -399,7 +399,7 @@ fn the_pause_of_a_day_refuses_no_call_of_the_next() {
     let world = world_at("2027-03-01T23:50:00Z");
     let run = Running::start(&world, 0, invoices("{date:%Y%m%d}-{seq:4}", "UTC"));
     run.next().unwrap();
-    world.store.fail_over(&world.store.snapshot());
+    world.store.restore(&[]);
     world.pass(ms(590_000));
     for _ in 0..1_000 {
         refused(run.next(), StoreWentBack, &["nivid recover"]);

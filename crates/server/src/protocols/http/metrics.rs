@@ -45,7 +45,7 @@ const OF_HEALTH: &[(&str, &str, Reading)] = &[
     ),
     (
         "store_failing",
-        "1 if the last attempt to reserve failed.",
+        "1 if the last attempt to reserve failed, or it holds nothing and the store does not answer.",
         |health| Some(health.trouble.is_some().into()),
     ),
     (
@@ -180,7 +180,7 @@ fn collect(state: &ServerState, permit: &Permit<'_>) -> String {
     };
     page.family(
         "can_issue",
-        "1 if a call would succeed without the store.",
+        "1 if a call would succeed.",
         healths().map(|(labels, health)| (labels, u8::from(health.can_issue))),
     );
     for (name, help, read) in OF_HEALTH {
