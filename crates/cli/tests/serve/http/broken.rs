@@ -80,7 +80,7 @@ fn a_serial_that_has_lost_its_key_stops_no_other() {
 
 #[test]
 fn it_stays_ready_on_a_store_that_has_moved_and_does_not_start_on_one() {
-    let mut server = Server::start(&SETTINGS.replace("\"counter\"", "\"counter\"\nblock = 1000"));
+    let mut server = Server::start(&SETTINGS.replace("'counter'", "'counter'\nblock = 1000"));
     assert_eq!(get(&server, "/v1/ids/users").ids(), ["1"]);
     server.run("copy --to elsewhere");
     wait_until("it knows", || {
