@@ -113,7 +113,7 @@ fn a_serial_gives_back_its_date_and_a_mistyped_one_is_caught() {
 }
 
 #[test]
-fn a_counter_has_nothing_to_decode() {
+fn a_counter_holds_only_its_number() {
     let counted = nivid("decode --generator counter 7");
     assert_eq!(counted.ok(), "7  no time  counter  number=7\n");
     nivid("make --generator counter --time now").fails(2, &["is a counter"]);

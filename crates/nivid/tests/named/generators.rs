@@ -125,11 +125,8 @@ fn a_generator_decodes_makes_and_bounds_its_own_ids() {
         .unwrap()
         .make(1_288_834_974_658, &[("sequence", 5)]);
     assert_eq!(made.unwrap(), (1u64 << 22 | 3 << 17 | 5).to_string());
-    refused(
-        nivid.generator("users").unwrap().decode(1),
-        InvalidInput,
-        "is a counter",
-    );
+    let counted = nivid.generator("users").unwrap().decode(1).unwrap();
+    assert_eq!((&*counted.layout, counted.unix_ms), ("counter", None));
     let nivid::query::Decoding::Known(serial) = nivid.decode("INV-0042").unwrap() else {
         panic!("a serial is known by its shape");
     };

@@ -52,7 +52,7 @@ fn hello_chooses_how_maps_and_nulls_are_spelled() {
         ("HELLO 3", "%7 server nivid version 7.2.0 proto :3 …"),
         ("CLIENT GETNAME", "_"),
         ("DECODE twitter x", "-ERR invalid-input: …"),
-        ("DECODE counter 1", "-ERR invalid-input: …"),
+        ("DECODE counter x", "-ERR invalid-input: …"),
     ]);
     for (reply, fields) in [
         (wire.ask(decode), "fields %3 "),
