@@ -17,7 +17,12 @@ run(async (open) => {
   await shows(chinese, daily, "按当前速率不会耗尽", /本周期结束 \d\d分钟后/);
   assert.doesNotMatch(await words(english, daily), /year/);
 
+  await shows(english, card("idle"), "without the store No: reserves when called");
+  await shows(chinese, card("idle"), "调用时才预留");
+  await shows(english, "#state", "No alarms");
+
   await please("stop the store");
+  await shows(english, "#alarms", /Cannot issue without waiting [^.]*idle/);
   await please("set the clock to 23:59:00");
   await shows(english, daily, /Period ends in \d+ seconds/, /without the store \d+ seconds?/);
   assert((await metric()) <= 60);

@@ -99,8 +99,15 @@ fn it_states_no_guess_as_a_fact() {
 #[ignore = "needs Chromium, Redis and libfaketime; run scripts/test"]
 fn it_shows_a_daily_serial_stop_in_an_outage_across_midnight() {
     const MIDNIGHT: i64 = 1_893_542_400; // The end of 2030-01-01.
-    let settings =
-        "[generators.daily]\nkind = 'serial'\ntemplate = '{date:%Y%m%d}-{seq:9}'\nzone = 'UTC'";
+    let settings = r#"
+        [generators.daily]
+        kind = "serial"
+        template = "{date:%Y%m%d}-{seq:9}"
+        zone = "UTC"
+        block = 1000
+        [generators.idle]
+        kind = "counter"
+        "#;
     let clock = FakeClock::new("+0");
     let set_clock = |seconds: i64| clock.set_offset(MIDNIGHT + seconds - now_unix_ms() / 1000);
     let durable = ["--appendonly", "yes", "--appendfsync", "always"];
