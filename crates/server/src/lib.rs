@@ -7,11 +7,14 @@
 //! This crate is a part of the `nivid` command, and has no stable API.
 
 mod access;
+mod allocator;
 mod announce;
+mod budget;
 mod catalog;
 mod check;
 mod compat;
 mod config;
+mod departure;
 mod framed;
 mod listener;
 mod named_generator;
@@ -29,6 +32,7 @@ mod stream;
 mod tags;
 mod tls;
 mod tokens;
+mod turning_away;
 mod usage;
 mod web;
 

@@ -7,28 +7,25 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use arc_swap::ArcSwapOption;
+use futures_util::future::{AbortHandle, Abortable};
 use nivid::{Error, ErrorKind, Result};
 use rustls::ServerConfig;
 use tokio::io::{AsyncWriteExt, copy, sink};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
-use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::budget::Account;
 use crate::protocol::Adapter;
 use crate::refusal::Refusal;
 use crate::state::ServerState;
 use crate::stream::{Socket, Stream};
+use crate::turning_away::Place;
 
 const BACKLOG: u32 = 4096;
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
-/// How many clients past the limit are told so at a time. Any more are only disconnected.
-pub(crate) const REFUSALS_AT_ONCE: usize = 64;
-/// Refused clients do not count as connections, or their retries could keep the server full.
-static REFUSING: Semaphore = Semaphore::const_new(REFUSALS_AT_ONCE);
-const REFUSAL_TIME: Duration = Duration::from_secs(1);
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy)]
@@ -108,25 +105,24 @@ impl Listener {
             let listener = Arc::clone(&self);
             if let Some(seat) = Seat::take(&state, limits.max_connections) {
                 let drain = drain.child_token();
-                tasks.spawn(async move {
+                let (connection, registration) = AbortHandle::new_pair();
+                let budget = Arc::clone(&state.budget);
+                let serving = async move {
                     let _seat = seat;
                     // A silent client must not hold up a drain with its handshake.
                     if let Some(Ok(socket)) =
                         drain.run_until_cancelled(listener.secure(client)).await
                     {
-                        let stream = Stream::new(socket, limits.idle_timeout);
+                        let account = Account { budget, connection };
+                        let stream = Stream::new(socket, limits.idle_timeout, account);
                         Arc::clone(&listener.adapter).serve(stream, drain).await;
                     }
-                });
+                };
+                tasks.spawn(Abortable::new(serving, registration));
                 continue;
             }
-            state.refusals.count(Refusal::too_many_connections());
-            if let Ok(turn) = REFUSING.try_acquire() {
-                tasks.spawn(async move {
-                    let _turn = turn;
-                    let _ = timeout(REFUSAL_TIME, listener.refuse(client)).await;
-                });
-            }
+            let (place, state) = (Place::take().await, Arc::clone(&state));
+            tasks.spawn(async move { place.keep_for(listener.refuse(client, &state)).await });
         }
     }
 
@@ -143,9 +139,14 @@ impl Listener {
         Ok(Socket::Right(Box::new(handshake.await??)))
     }
 
-    async fn refuse(&self, client: TcpStream) -> io::Result<u64> {
+    async fn refuse(&self, client: TcpStream, state: &ServerState) -> io::Result<u64> {
         let mut socket = self.secure(client).await?;
-        socket.write_all(self.adapter.busy_reply()).await?;
+        let reply = self.adapter.answer_probe(&mut socket).await;
+        let reply = reply.unwrap_or_else(|| {
+            state.refusals.count(Refusal::too_many_connections());
+            self.adapter.busy_reply()
+        });
+        socket.write_all(reply).await?;
         socket.shutdown().await?;
         // Closing with its request unread would reset the connection, and lose the reply.
         copy(&mut socket, &mut sink()).await

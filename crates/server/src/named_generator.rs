@@ -1,9 +1,13 @@
 //! One named generator as the server offers it.
 
+pub(crate) mod batches;
+
 use std::collections::BTreeMap;
+use std::pin::pin;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use futures_util::future::poll_immediate;
 use nivid::config::GeneratorSettings;
 use nivid::{Batch, Error, ErrorKind, Generator, Health, Id, Ids, Nivid};
 use tokio::sync::OnceCell;
@@ -13,12 +17,9 @@ use crate::usage::Usage;
 
 /// The most IDs that one request may ask for.
 pub(crate) const MAX_COUNT: usize = 100_000;
-/// Limits a batch, because it competes with other requests for the layout's IDs until it is
-/// complete, even if its client has gone.
+/// Limits a batch, because later ones wait until it is complete.
 const LONGEST_BATCH_SECONDS: f64 = 30.0;
 pub(crate) const MAX_KEY_BYTES: usize = 1024;
-/// A larger batch of UUIDs or the like is made off the runtime's threads.
-const LARGEST_INLINE_BATCH: usize = 1024;
 
 /// The limits that hold for every generator.
 pub(crate) fn check_request(count: usize, key: Option<&str>) -> nivid::Result<()> {
@@ -39,6 +40,17 @@ pub(crate) fn check_request(count: usize, key: Option<&str>) -> nivid::Result<()
         ));
     }
     Ok(())
+}
+
+/// Calls `write` with the text of each ID. An integer is in decimal.
+#[inline]
+pub(crate) fn each_text(ids: Ids<'_>, mut write: impl FnMut(&str)) {
+    match ids {
+        Ids::Integers(ids) => {
+            (ids.iter()).for_each(|id| write(itoa::Buffer::new().format(id.as_u64())));
+        }
+        Ids::Texts(ids) => ids.iter().for_each(|id| write(id)),
+    }
 }
 
 /// Counts of refusals, by their code.
@@ -74,6 +86,11 @@ pub(crate) struct NamedGenerator {
     /// Opens the generator. One that is open keeps this through a reload.
     nivid: Arc<Nivid>,
     is_snowflake: bool,
+    is_integer: bool,
+    /// The calls that wait for a Snowflake's next tick, in order. Only the first draws.
+    draws: tokio::sync::Mutex<()>,
+    /// The large batches, in order. Only the first is made.
+    batches: tokio::sync::Mutex<()>,
     /// Built-in generators are opened on first use, so that the unused ones hold no node IDs.
     generator: OnceCell<Generator>,
     /// Why it did not open, for one that is being tried again in the background.
@@ -86,6 +103,9 @@ impl NamedGenerator {
     pub(crate) fn new(settings: GeneratorSettings, nivid: Arc<Nivid>) -> Self {
         Self {
             is_snowflake: settings.is_snowflake(),
+            is_integer: settings.format().is_integer(),
+            draws: tokio::sync::Mutex::default(),
+            batches: tokio::sync::Mutex::default(),
             settings,
             nivid,
             generator: OnceCell::new(),
@@ -133,40 +153,45 @@ impl NamedGenerator {
         self.health()?.pause
     }
 
-    /// One Snowflake ID, if it needs no key and no wait. This spares the commonest request the
-    /// futures of [`issue`](Self::issue). Counters are left out: they take a try that fails as a
-    /// sign of demand, and reserve a larger block.
+    /// One integer ID, if it needs no key and no wait. This spares the commonest request the
+    /// futures of [`issue_one`](Self::issue_one).
     #[inline]
     pub(crate) fn issue_at_once(&self, usage: Usage) -> Option<Id> {
-        let id = self
-            .opened()
-            .filter(|_| self.is_snowflake)?
-            .try_next()
-            .ok()?;
+        let id = self.opened().filter(|_| self.is_integer)?.try_next().ok()?;
         self.issued.fetch_add(1, Relaxed);
         usage.count_issued(1);
         Some(id)
     }
 
-    /// Puts `count` new IDs in `batch`: all of them, or after a refusal none that may be used.
-    pub(crate) async fn issue(
+    /// Puts one new ID in `batch`.
+    pub(crate) async fn issue_one(
         &self,
-        count: usize,
         key: Option<&str>,
         batch: &mut Batch,
         usage: Usage,
     ) -> Result<(), Refusal> {
-        match self.fill(count, key, batch).await {
-            Ok(()) => {
+        let outcome = self.fill_one(key, batch).await;
+        self.record(1, usage, outcome.map_err(Refusal::from))
+    }
+
+    /// Adds the outcome of a request for `count` IDs to the metrics.
+    fn record<T>(
+        &self,
+        count: usize,
+        usage: Usage,
+        outcome: Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        match &outcome {
+            Ok(_) => {
                 self.issued.fetch_add(count as u64, Relaxed);
                 usage.count_issued(count);
-                Ok(())
             }
-            Err(error) => {
+            Err(refusal) => {
+                self.refusals.count_code(refusal.code);
                 usage.count_refusal();
-                Err(self.refusals.count(error.into()))
             }
         }
+        outcome
     }
 
     /// One ID, for the protocols that know only integers.
@@ -175,57 +200,45 @@ impl NamedGenerator {
         batch: &mut Batch,
         usage: Usage,
     ) -> Result<Id, Refusal> {
-        self.issue(1, None, batch, usage).await?;
+        self.issue_one(None, batch, usage).await?;
         match batch.ids() {
             Ids::Integers(&[id]) => Ok(id),
             _ => Err(Refusal::invalid("this route needs a generator of integers")),
         }
     }
 
-    async fn fill(&self, count: usize, key: Option<&str>, batch: &mut Batch) -> nivid::Result<()> {
-        check_request(count, key)?;
-        let generator = match self.opened() {
-            Some(generator) => generator,
-            // Boxed, so that this rare path does not enlarge every request's future.
-            None => Box::pin(self.open_in_time()).await?,
-        };
-        if count > 1 {
-            self.check_batch(generator, count)?;
-        }
-        if let Some(key) = key {
-            return generator.with_key(key)?.issue_async(count, batch).await;
-        }
-        // UUIDs and the like never yield, so a large batch would hold up every task on this thread.
-        let never_waits = || !self.settings.needs_store() && !self.settings.format().is_integer();
-        if count > LARGEST_INLINE_BATCH && never_waits() {
-            let (generator, mut moved) = (generator.clone(), std::mem::take(batch));
-            let made = tokio::task::spawn_blocking(move || {
-                generator.issue(count, &mut moved).map(|()| moved)
-            });
-            *batch = made
-                .await
-                .map_err(|error| Error::new(ErrorKind::System, error.to_string()))??;
-            return Ok(());
-        }
-        generator.issue_async(count, batch).await
+    async fn fill_one(&self, key: Option<&str>, batch: &mut Batch) -> nivid::Result<()> {
+        check_request(1, key)?;
+        let generator = self.opened_in_time().await?;
+        let keyed = key.map(|key| generator.with_key(key)).transpose()?;
+        self.draw(keyed.as_ref().unwrap_or(generator), 1, batch)
+            .await
     }
 
-    /// Refuses a batch that could not be completed or would take too long, before any ID is used.
-    fn check_batch(&self, generator: &Generator, count: usize) -> nivid::Result<()> {
-        let (name, most) = (self.name(), self.largest_batch());
-        if count > most {
-            return Err(Error::invalid(format!(
-                "{name} would take over {LONGEST_BATCH_SECONDS} s for {count} IDs; ask for at most {most}"
-            )));
+    /// A draw is tried before it joins the line, so that the generator's `timeout` covers its time
+    /// there too. Other kinds need no line: their next block is sized for all who wait.
+    async fn draw(
+        &self,
+        generator: &Generator,
+        count: usize,
+        batch: &mut Batch,
+    ) -> nivid::Result<()> {
+        let mut drawing = pin!(generator.issue_async(count, batch));
+        if !self.is_snowflake {
+            return drawing.await;
         }
-        let template = self.settings.format().template();
-        let remaining = template.and_then(|_| generator.health()?.remaining_ids);
-        match remaining.filter(|remaining| (1..count as u64).contains(remaining)) {
-            Some(remaining) => Err(Error::new(
-                ErrorKind::Exhausted,
-                format!("{name} has at most {remaining} numbers left, not {count}; ask for fewer"),
-            )),
-            None => Ok(()),
+        if let Some(outcome) = poll_immediate(&mut drawing).await {
+            return outcome;
+        }
+        let _first = self.draws.lock().await;
+        drawing.await
+    }
+
+    async fn opened_in_time(&self) -> nivid::Result<&Generator> {
+        match self.opened() {
+            Some(generator) => Ok(generator),
+            // Boxed, so that this rare path does not enlarge every request's future.
+            None => Box::pin(self.open_in_time()).await,
         }
     }
 

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::catalog::Catalog;
 use crate::state::ServerState;
-use crate::stream::Stream;
+use crate::stream::{Socket, Stream};
 
 /// A protocol that the settings or a flag can turn on.
 pub struct Protocol {
@@ -38,6 +38,11 @@ pub(crate) trait Adapter: Send + Sync + 'static {
 
     /// What a client past the connection limit is sent before it is disconnected.
     fn busy_reply(&self) -> &'static [u8];
+
+    /// The reply for a client past the limit, if it only asks whether the server is alive.
+    fn answer_probe<'a>(&self, _socket: &'a mut Socket) -> BoxFuture<'a, Option<&'static [u8]>> {
+        Box::pin(std::future::ready(None))
+    }
 
     /// Refuses reloaded settings under which it could serve no call.
     fn check(&self, _catalog: &Catalog) -> nivid::Result<()> {

@@ -46,6 +46,11 @@ impl Refusal {
         )
     }
 
+    /// Other requests have the memory or the generator that this one needs.
+    pub(crate) fn busy(message: &str) -> Self {
+        Self::for_a_moment("busy", message)
+    }
+
     /// For a state of the server that soon ends, so that the client should try again.
     pub(crate) fn for_a_moment(code: &'static str, message: &str) -> Self {
         Self {

@@ -12,13 +12,14 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::config::ServerSettings;
-use crate::listener::{Limits, Listener, REFUSALS_AT_ONCE};
+use crate::listener::{Limits, Listener};
 use crate::preparation::{
     Options, Preparation, check_exposure, check_store, load_tls, prepare, server_settings,
 };
 use crate::signals::{Reloads, Signals};
 use crate::state::ServerState;
-use crate::{announce, opening, reload};
+use crate::turning_away::REFUSALS_AT_ONCE;
+use crate::{allocator, announce, opening, reload};
 
 /// How long requests that have begun get to finish.
 const DRAIN_TIME: Duration = Duration::from_secs(10);
@@ -29,6 +30,7 @@ const MAX_BLOCKING_THREADS: usize = 16;
 /// Serves until SIGTERM or SIGINT, and then gives its ranges back. `load` reads the settings, at
 /// the start and again on each SIGHUP.
 pub fn run(options: &Options, load: impl Fn() -> Result<Settings>) -> Result<()> {
+    allocator::return_large_blocks();
     // On one core, a scheduler that shares work between threads only costs time.
     let mut builder = match std::thread::available_parallelism().map_or(1, usize::from) {
         1 => runtime::Builder::new_current_thread(),

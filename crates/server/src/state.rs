@@ -8,6 +8,7 @@ use nivid::Error;
 use nivid::report::Status;
 
 use crate::access::{Credential, Grant, Need};
+use crate::budget::Budget;
 use crate::catalog::Catalog;
 use crate::named_generator::{NamedGenerator, RefusalCounts};
 use crate::refusal::{Class, Refusal, quote};
@@ -19,6 +20,7 @@ pub(crate) struct ServerState {
     pub(crate) draining: AtomicBool,
     /// Open connections, on every listener together.
     pub(crate) connections: AtomicUsize,
+    pub(crate) budget: Arc<Budget>,
     /// The refusals that reached no generator.
     pub(crate) refusals: RefusalCounts,
     /// Whether the latest reload was refused, so that the settings on disk are not those in use.
@@ -29,6 +31,7 @@ pub(crate) struct ServerState {
 impl ServerState {
     pub(crate) fn new(catalog: Catalog, dropped_log_lines: Option<fn() -> u64>) -> Self {
         Self {
+            budget: Budget::new(64_000_000),
             catalog: ArcSwap::from_pointee(catalog),
             started: AtomicBool::new(false),
             draining: AtomicBool::new(false),

@@ -11,9 +11,14 @@ use tokio::time::{Instant, Sleep, sleep};
 use tokio_rustls::server::TlsStream;
 use tokio_util::either::Either;
 
+use crate::budget::{Account, Share};
+use crate::departure::Departure;
+
 /// Resetting the timer for each request would cost more than the request. Instead it fires this
 /// many times in each idle time, and looks whether anything has moved.
 const CHECKS: u32 = 4;
+/// The most that a connection has gathered, beside its large replies, when the socket takes no more.
+const BACKLOG_BYTES: usize = 192 * 1024;
 
 pub(crate) type Socket = Either<TcpStream, Box<TlsStream<TcpStream>>>;
 
@@ -22,17 +27,46 @@ pub(crate) struct Stream {
     timer: Pin<Box<Sleep>>,
     check_every: Duration,
     checks_since_progress: u32,
+    pub(crate) account: Account,
+    /// Held while the client does not read.
+    backlog: Option<Share>,
+    departure: Departure,
 }
 
 impl Stream {
-    pub(crate) fn new(socket: Socket, idle_timeout: Duration) -> Self {
+    pub(crate) fn new(socket: Socket, idle_timeout: Duration, account: Account) -> Self {
         let check_every = idle_timeout / CHECKS;
         Self {
             socket,
             timer: Box::pin(sleep(check_every)),
             check_every,
             checks_since_progress: 0,
+            account,
+            backlog: None,
+            departure: Departure::default(),
         }
+    }
+
+    /// Ready once the client has gone. It is for a request under way, with all earlier replies sent.
+    pub(crate) fn poll_gone(&mut self, context: &mut Context<'_>) -> Poll<()> {
+        self.departure.poll(tcp_of(&self.socket), context)
+    }
+
+    /// After a read that had to wait: ready once another may succeed.
+    pub(crate) fn poll_readable(&mut self, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        match tcp_of(&self.socket).poll_read_ready(context) {
+            Poll::Pending => self.wait(context),
+            ready => ready,
+        }
+    }
+
+    fn note_backlog<T>(&mut self, written: Poll<T>) -> Poll<T> {
+        if written.is_ready() {
+            self.backlog = None;
+        } else if self.backlog.is_none() {
+            self.backlog = Some(self.account.charge(BACKLOG_BYTES));
+        }
+        written
     }
 
     fn watch<T>(
@@ -62,6 +96,13 @@ impl Stream {
     }
 }
 
+fn tcp_of(socket: &Socket) -> &TcpStream {
+    match socket {
+        Either::Left(plain) => plain,
+        Either::Right(secure) => secure.get_ref().0,
+    }
+}
+
 impl AsyncRead for Stream {
     fn poll_read(
         mut self: Pin<&mut Self>,
@@ -78,7 +119,8 @@ impl AsyncWrite for Stream {
         context: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        self.watch(context, |socket, context| socket.poll_write(context, bytes))
+        let written = self.watch(context, |socket, context| socket.poll_write(context, bytes));
+        self.note_backlog(written)
     }
 
     fn poll_write_vectored(
@@ -86,9 +128,10 @@ impl AsyncWrite for Stream {
         context: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        self.watch(context, |socket, context| {
+        let written = self.watch(context, |socket, context| {
             socket.poll_write_vectored(context, slices)
-        })
+        });
+        self.note_backlog(written)
     }
 
     fn is_write_vectored(&self) -> bool {

@@ -9,10 +9,11 @@ use futures_util::future::{join, poll_immediate};
 use tokio::io::{self, AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
+use crate::budget::Account;
 use crate::stream::Stream;
 
 /// With this many bytes of replies unsent, no more are made.
-const MAX_UNSENT_BYTES: usize = 64 * 1024;
+pub(crate) const MAX_UNSENT_BYTES: usize = 64 * 1024;
 const CLOSING_TIME: Duration = Duration::from_secs(5);
 /// A client that is silent for this long has nothing more under way.
 const QUIET_TIME: Duration = Duration::from_millis(100);
@@ -57,6 +58,10 @@ impl<'a> Outlet<'a> {
     #[inline]
     pub(crate) fn is_full(&self) -> bool {
         self.replies.len() >= MAX_UNSENT_BYTES
+    }
+
+    pub(crate) fn account(&self) -> &Account {
+        &self.stream.account
     }
 
     /// Sends, and gives other connections a turn.
@@ -109,7 +114,8 @@ impl<'a> Outlet<'a> {
         }
     }
 
-    /// Awaits `work`. If that has to wait, the replies before it go out meanwhile.
+    /// Awaits `work`. If that has to wait, the replies before it go out meanwhile, and it is given
+    /// up once the client has gone.
     #[inline]
     pub(crate) async fn wait_for<F: Future>(
         &mut self,
@@ -117,11 +123,22 @@ impl<'a> Outlet<'a> {
     ) -> Result<F::Output, End> {
         match poll_fn(|context| Poll::Ready(work.as_mut().poll(context))).await {
             Poll::Ready(output) => Ok(output),
-            Poll::Pending => {
-                // `work` goes on during the send, since other connections may be queued behind it.
-                let (sent, output) = join(self.send(), work).await;
-                sent.map(|()| output)
-            }
+            // Boxed, so that this rare path does not enlarge every request's future.
+            Poll::Pending => Box::pin(self.send_during(work)).await,
+        }
+    }
+
+    /// `work` goes on during the send, since other connections may be queued behind it.
+    async fn send_during<F: Future>(&mut self, work: Pin<&mut F>) -> Result<F::Output, End> {
+        let ending = async {
+            self.send().await?;
+            poll_fn(|context| self.stream.poll_gone(context)).await;
+            Err(End::Abrupt)
+        };
+        tokio::select! {
+            biased;
+            ending = ending => ending,
+            output = work => Ok(output),
         }
     }
 

@@ -2,11 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
+use bytes::Bytes;
+use futures_util::future::poll_immediate;
 use futures_util::stream::{BoxStream, try_unfold};
+use nivid::Ids;
 use nivid::config::Scope;
-use nivid::{Batch, Ids};
 use nivid_proto::{self as proto, ids_server};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 use tonic::{Request, Response, Status};
 
 use super::drain::drain_of;
@@ -14,6 +17,7 @@ use super::queries::{self, Query};
 use super::refusal::draining;
 use crate::access::Credential;
 use crate::named_generator::NamedGenerator;
+use crate::named_generator::batches::Order;
 use crate::refusal::Refusal;
 use crate::state::ServerState;
 use crate::usage::Usage;
@@ -65,14 +69,27 @@ impl Service {
         Ok((Arc::clone(permit.generator(default.name())?), permit.usage))
     }
 
-    fn message(&self, batch: &Batch) -> proto::Batch {
+    async fn issue(
+        &self,
+        named: &NamedGenerator,
+        order: Order<'_>,
+    ) -> Result<proto::Batch, Refusal> {
         let mut message = proto::Batch::default();
-        message.store_id = self.store_id();
-        match batch.ids() {
-            Ids::Integers(ids) => message.set_integers(ids.iter().map(|id| id.as_u64())),
-            Ids::Texts(ids) => message.texts = ids.to_vec(),
+        let mut are_texts = false;
+        let write = |ids: Ids<'_>, bytes: &mut Vec<u8>| match ids {
+            Ids::Integers(ids) => proto::encode_integers(ids.iter().map(|id| id.as_u64()), bytes),
+            Ids::Texts(ids) => {
+                are_texts = true;
+                proto::encode_texts(ids, bytes);
+            }
+        };
+        let bytes = Bytes::from_owner(named.issue_many(order, &self.state.budget, write).await?);
+        match are_texts {
+            true => message.set_encoded_texts(bytes),
+            false => message.set_encoded_integers(bytes),
         }
-        message
+        message.store_id = self.store_id();
+        Ok(message)
     }
 
     fn answer<Q: Query>(&self, request: Request<Q>) -> Reply<Q::Reply> {
@@ -100,10 +117,20 @@ struct Flow {
     drain: CancellationToken,
     /// Its `count` is what is left to send.
     request: proto::StreamRequest,
-    batch: Batch,
 }
 
 impl Flow {
+    /// HTTP/2 stops polling a call whose client does not read. A chunk that waits is finished by a
+    /// task of its own, or it would keep its turn from everyone else.
+    async fn next_unattended(self) -> Result<Option<(proto::Batch, Self)>, Status> {
+        let mut chunk = Box::pin(self.next());
+        if let Some(outcome) = poll_immediate(&mut chunk).await {
+            return outcome;
+        }
+        let finished = AbortOnDropHandle::new(tokio::spawn(chunk)).await;
+        finished.map_err(|error| Status::internal(error.to_string()))?
+    }
+
     async fn next(mut self) -> Result<Option<(proto::Batch, Self)>, Status> {
         let request = &mut self.request;
         if request.count == Some(0) {
@@ -120,16 +147,18 @@ impl Flow {
         let largest = largest.min(named.largest_batch() as u32);
         let chunk = request.chunk.map_or(largest, |chunk| chunk.min(largest));
         let count = u64::from(chunk).min(request.count.unwrap_or(u64::MAX));
-        let issuing = named.issue(
-            count as usize,
-            request.key.as_deref(),
-            &mut self.batch,
+        let order = Order {
+            count: count as usize,
+            key: request.key.as_deref(),
             usage,
-        );
-        let issued = self.drain.run_until_cancelled(issuing).await;
-        issued.ok_or_else(draining)??;
+        };
+        let issued = (self
+            .drain
+            .run_until_cancelled(self.service.issue(&named, order)))
+        .await;
+        let message = issued.ok_or_else(draining)??;
         request.count = request.count.map(|left| left - count);
-        Ok(Some((self.service.message(&self.batch), self)))
+        Ok(Some((message, self)))
     }
 }
 
@@ -140,12 +169,13 @@ impl ids_server::Ids for Service {
     async fn next(&self, request: Request<proto::NextRequest>) -> Reply<proto::Batch> {
         let (named, usage) =
             self.generator(credential_of(&request), &request.get_ref().generator)?;
-        let (request, mut batch) = (request.into_inner(), Batch::default());
-        let count = request.count.unwrap_or(1) as usize;
-        named
-            .issue(count, request.key.as_deref(), &mut batch, usage)
-            .await?;
-        Ok(Response::new(self.message(&batch)))
+        let request = request.into_inner();
+        let order = Order {
+            count: request.count.unwrap_or(1) as usize,
+            key: request.key.as_deref(),
+            usage,
+        };
+        Ok(Response::new(self.issue(&named, order).await?))
     }
 
     async fn stream(&self, request: Request<proto::StreamRequest>) -> Reply<Self::StreamStream> {
@@ -161,9 +191,11 @@ impl ids_server::Ids for Service {
             credential,
             drain,
             request,
-            batch: Batch::default(),
         };
-        Ok(Response::new(Box::pin(try_unfold(flow, Flow::next))))
+        Ok(Response::new(Box::pin(try_unfold(
+            flow,
+            Flow::next_unattended,
+        ))))
     }
 
     async fn decode(&self, request: Request<proto::DecodeRequest>) -> Reply<proto::DecodeReply> {
@@ -186,6 +218,8 @@ impl ids_server::Ids for Service {
                 ..Default::default()
             }));
         }
-        Ok(Response::new(queries::status(permit.status().await?)))
+        let status = permit.status().await?;
+        (self.state.budget.check_room()).map_err(|refusal| self.state.refusals.count(refusal))?;
+        Ok(Response::new(queries::status(status)))
     }
 }

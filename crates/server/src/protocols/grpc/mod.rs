@@ -10,10 +10,14 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
+use futures_util::TryFutureExt;
 use futures_util::future::BoxFuture;
+use http_body_util::BodyExt;
+use hyper::Request;
+use hyper::body::{Frame, Incoming};
 use hyper::server::conn::http2;
 use hyper::service::{Service, service_fn};
-use hyper::{Request, body::Incoming};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::service::TowerToHyperService;
 use nivid::{Error, ErrorKind};
@@ -85,10 +89,13 @@ impl Adapter for Grpc {
     }
 
     fn serve(self: Arc<Self>, stream: Stream, drain: CancellationToken) -> BoxFuture<'static, ()> {
-        let for_calls = drain.clone();
+        let (for_calls, account) = (drain.clone(), stream.account.clone());
         let service = service_fn(move |mut request: Request<Incoming>| {
             request.extensions_mut().insert(for_calls.clone());
-            self.0.call(request)
+            let account = account.clone();
+            // HTTP/2 keeps each frame until the client's flow control lets it out.
+            let hold = move |frame: Frame<Bytes>| frame.map_data(|data| account.hold(data));
+            (self.0.call(request)).map_ok(|reply| reply.map(|body| body.map_frame(hold)))
         });
         let connection = http2::Builder::new(TokioExecutor::new())
             .auto_date_header(false)

@@ -5,6 +5,7 @@ use std::future::poll_fn;
 use std::io;
 use std::pin::{Pin, pin};
 use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -34,6 +35,9 @@ const MAX_BODY_BYTES: usize = 16 * 1024;
 /// How long a head may take from its first byte. The body gets as long again.
 const ARRIVAL_TIME: Duration = Duration::from_secs(10);
 const LINGER_TIME: Duration = Duration::from_millis(500);
+/// With more connections than this, one that waits for a request gives up its buffers, which are
+/// most of its memory.
+const CROWD: usize = 1024;
 
 pub(super) async fn serve(http: &Http, stream: Stream, drain: CancellationToken) {
     let wire = Wire::new(stream);
@@ -56,17 +60,32 @@ enum Ending {
 }
 
 async fn converse(http: &Http, wire: &Wire, drain: CancellationToken) -> Ending {
+    loop {
+        // Boxed, so that a connection at rest does not keep the room for it.
+        if let Some(ending) = Box::pin(answer_until_rest(http, wire, &drain)).await {
+            return ending;
+        }
+        let readable = poll_fn(|context| wire.traffic().poll_readable(context));
+        if !matches!(drain.run_until_cancelled(readable).await, Some(Ok(()))) {
+            return Ending::Done;
+        }
+    }
+}
+
+/// `None` once the connection rests.
+async fn answer_until_rest(http: &Http, wire: &Wire, drain: &CancellationToken) -> Option<Ending> {
     let scratch = &Mutex::default();
     let service = service_fn(move |request| answer(http, wire, scratch, request));
-    let connection = http1::Builder::new()
+    let mut connection = http1::Builder::new()
         .half_close(true)
         .header_read_timeout(None)
         .max_header_size(MAX_HEAD_BYTES)
         .max_buf_size(2 * MAX_HEAD_BYTES)
         .serve_connection(TokioIo::new(wire), service);
-    let (mut connection, mut drained) = (pin!(connection), pin!(drain.cancelled()));
+    let mut drained = pin!(drain.cancelled());
     let (mut is_draining, mut deadline) = (false, HeadDeadline::default());
-    poll_fn(|context| {
+    let ending = poll_fn(|context| {
+        let mut connection = Pin::new(&mut connection);
         let mut outcome = connection.as_mut().poll(context);
         if outcome.is_pending() && !is_draining && drained.as_mut().poll(context).is_ready() {
             is_draining = true;
@@ -75,22 +94,33 @@ async fn converse(http: &Http, wire: &Wire, drain: CancellationToken) -> Ending 
         }
         let mut traffic = wire.traffic();
         if let Poll::Ready(result) = outcome {
-            return Poll::Ready(result.map_or_else(
+            return Poll::Ready(Some(result.map_or_else(
                 |error| ending_after(&error, &mut traffic),
                 |()| Ending::Done,
-            ));
+            )));
         }
         // hyper is waiting, so the replies that it has written can go out together.
         match traffic.poll_send(context) {
             Poll::Ready(Ok(())) => traffic.shrink(),
-            Poll::Ready(Err(_)) => return Poll::Ready(Ending::Broken),
+            Poll::Ready(Err(_)) => return Poll::Ready(Some(Ending::Broken)),
             Poll::Pending => return Poll::Pending,
+        }
+        if traffic.phase == Phase::Answering && traffic.stream.poll_gone(context).is_ready() {
+            return Poll::Ready(Some(Ending::Broken));
+        }
+        if traffic.is_at_rest() && !is_draining && http.state.connections.load(Relaxed) > CROWD {
+            return Poll::Ready(None);
         }
         deadline
             .poll(&traffic, context)
-            .map(|()| Ending::Refused(too_slow()))
+            .map(|()| Some(Ending::Refused(too_slow())))
     })
-    .await
+    .await;
+    if ending.is_none() {
+        let unread = connection.into_parts().read_buf;
+        wire.traffic().rest(&unread);
+    }
+    ending
 }
 
 #[cold]
@@ -165,11 +195,11 @@ async fn answer(
             .insert(CONNECTION, HeaderValue::from_static("close"));
         reply
     } else if head.uri.path().starts_with(ids::PREFIX) {
-        ids::answer(http, head, scratch).await
+        ids::answer(http, wire, head, scratch).await
     } else {
-        Box::pin(route(http, head)).await
+        Box::pin(route(http, wire, head)).await
     };
-    wire.traffic().phase = Phase::Idle;
+    wire.traffic().end_request();
     Ok(reply)
 }
 
@@ -197,14 +227,17 @@ async fn receive(body: Incoming, head: &mut Parts) -> Result<(), HttpRefusal> {
     Ok(())
 }
 
-async fn route(http: &Http, head: Parts) -> Reply {
+async fn route(http: &Http, wire: &Wire, head: Parts) -> Reply {
     let Ok(response) = http
         .router
         .call(Request::from_parts(head, Body::empty()))
         .await;
     let (head, body) = response.into_parts();
     match to_bytes(body, usize::MAX).await {
-        Ok(bytes) => Reply::from_parts(head, Full::new(bytes)),
+        Ok(bytes) => match wire.account().admit(bytes) {
+            Ok(bytes) => Reply::from_parts(head, Full::new(bytes)),
+            Err(refusal) => HttpRefusal::from(refusal).counted(&http.state).into_reply(),
+        },
         Err(error) => HttpRefusal::new(
             StatusCode::INTERNAL_SERVER_ERROR,
             "system",

@@ -1,7 +1,7 @@
 //! `/v1/ids/{name}`. It is the hot path, so it goes through no router or extractor.
 
 use std::borrow::Cow;
-use std::mem::take;
+use std::mem::{replace, take};
 use std::sync::{Mutex, PoisonError};
 
 use bytes::{BufMut, Bytes, BytesMut};
@@ -12,7 +12,9 @@ use nivid::{Batch, Ids};
 
 use super::schemas::NewIds;
 use super::shared::Http;
-use crate::named_generator::{MAX_COUNT, NamedGenerator, check_request};
+use super::wire::Wire;
+use crate::named_generator::batches::Order;
+use crate::named_generator::{MAX_COUNT, NamedGenerator, check_request, each_text};
 use crate::refusal::{Refusal, quote};
 use crate::web::parameters;
 use crate::web::refusal::{HttpRefusal, Reply};
@@ -21,10 +23,10 @@ use crate::web::token::permit;
 pub(super) const PREFIX: &str = "/v1/ids/";
 /// IDs are unique among servers that send the same value, so clients compare it.
 const STORE_ID: &str = "nivid-store-id";
-/// A connection keeps the buffers of a batch up to this size.
-const LARGEST_KEPT_BATCH: usize = 64;
-/// The digits of any integer ID, with its quotes and comma.
-const ID_BYTES: usize = 23;
+/// Room for a reply with one integer or UUID.
+const ONE_ID_BYTES: usize = 48;
+const JSON_START: &[u8] = br#"{"ids":["#;
+const JSON_END: &[u8] = b"]}";
 
 /// A connection's buffers, kept between its requests.
 #[derive(Default)]
@@ -51,7 +53,12 @@ pub(super) struct Scratch {
         HttpRefusal,
     ),
 )]
-pub(super) async fn answer(http: &Http, head: Parts, scratch: &Mutex<Scratch>) -> Reply {
+pub(super) async fn answer(
+    http: &Http,
+    wire: &Wire,
+    head: Parts,
+    scratch: &Mutex<Scratch>,
+) -> Reply {
     if !matches!(head.method, Method::GET | Method::POST | Method::HEAD) {
         let mut reply = HttpRefusal::wrong_method("GET or POST")
             .counted(&http.state)
@@ -62,7 +69,7 @@ pub(super) async fn answer(http: &Http, head: Parts, scratch: &Mutex<Scratch>) -
         return reply;
     }
     let as_lines = head.headers.get(ACCEPT).is_some_and(prefers_lines);
-    let (body, store_id) = match issue(http, &head, as_lines, scratch).await {
+    let (body, store_id) = match issue(http, wire, &head, as_lines, scratch).await {
         Ok(issued) => issued,
         Err(refusal) => return HttpRefusal::from(refusal).into_reply(),
     };
@@ -88,6 +95,7 @@ pub(super) async fn answer(http: &Http, head: Parts, scratch: &Mutex<Scratch>) -
 
 async fn issue(
     http: &Http,
+    wire: &Wire,
     head: &Parts,
     as_lines: bool,
     scratch: &Mutex<Scratch>,
@@ -104,26 +112,40 @@ async fn issue(
             .readiness()
             .map(|()| (Bytes::new(), store_id(http, named)));
     }
+    let (key, usage) = (key.as_deref(), permit.usage);
+    if count != 1 {
+        // Boxed, so that it does not enlarge every request's future.
+        let many = issue_many(wire, named, Order { count, key, usage }, as_lines);
+        return Ok((Box::pin(many).await?, store_id(http, named)));
+    }
     let kept = || scratch.lock().unwrap_or_else(PoisonError::into_inner);
-    if count == 1
-        && key.is_none()
-        && let Some(id) = named.issue_at_once(permit.usage)
+    if key.is_none()
+        && let Some(id) = named.issue_at_once(usage)
     {
-        let bytes = write(Ids::Integers(&[id]), 1, as_lines, &mut kept().body);
+        let bytes = write_one(Ids::Integers(&[id]), as_lines, &mut kept().body);
         return Ok((bytes, store_id(http, named)));
     }
-    let Scratch {
-        mut batch,
-        mut body,
-    } = take(&mut *kept());
-    named
-        .issue(count, key.as_deref(), &mut batch, permit.usage)
-        .await?;
-    let bytes = write(batch.ids(), count, as_lines, &mut body);
-    if count <= LARGEST_KEPT_BATCH {
-        *kept() = Scratch { batch, body };
-    }
+    let mut batch = take(&mut kept().batch);
+    named.issue_one(key, &mut batch, usage).await?;
+    let mut kept = kept();
+    let bytes = write_one(batch.ids(), as_lines, &mut kept.body);
+    kept.batch = batch;
     Ok((bytes, store_id(http, named)))
+}
+
+async fn issue_many(
+    wire: &Wire,
+    named: &NamedGenerator,
+    order: Order<'_>,
+    as_lines: bool,
+) -> Result<Bytes, Refusal> {
+    let account = wire.account();
+    let write = |ids: Ids<'_>, body: &mut Vec<u8>| write(ids, as_lines, body.is_empty(), body);
+    let mut reply = named.issue_many(order, &account.budget, write).await?;
+    if !as_lines {
+        reply.bytes.extend_from_slice(JSON_END);
+    }
+    Ok(account.hold(reply.bytes.into()))
 }
 
 fn store_id(http: &Http, named: &NamedGenerator) -> Option<HeaderValue> {
@@ -173,43 +195,36 @@ fn prefers_lines(accept: &HeaderValue) -> bool {
     weight("text/plain") > weight("application/json")
 }
 
-fn write(ids: Ids<'_>, count: usize, as_lines: bool, body: &mut BytesMut) -> Bytes {
-    body.reserve(count * ID_BYTES + r#"{"ids":[]}"#.len());
-    match as_lines {
-        true => write_lines(ids, body),
-        false => write_json(ids, body),
+fn write_one(id: Ids<'_>, as_lines: bool, body: &mut BytesMut) -> Bytes {
+    body.reserve(ONE_ID_BYTES);
+    write(id, as_lines, true, body);
+    if !as_lines {
+        body.extend_from_slice(JSON_END);
     }
     body.split().freeze()
 }
 
-fn write_lines(ids: Ids<'_>, body: &mut BytesMut) {
-    let mut line = |text: &str| {
-        body.extend_from_slice(text.as_bytes());
-        body.extend_from_slice(b"\n");
-    };
-    match ids {
-        Ids::Integers(ids) => ids
-            .iter()
-            .for_each(|id| line(itoa::Buffer::new().format(u64::from(*id)))),
-        Ids::Texts(ids) => ids.iter().for_each(|id| line(id)),
+/// Adds `ids` to a body, but for the end of its JSON.
+#[inline]
+fn write(ids: Ids<'_>, as_lines: bool, are_first: bool, body: &mut impl BufMut) {
+    if as_lines {
+        return each_text(ids, |id| {
+            body.put_slice(id.as_bytes());
+            body.put_slice(b"\n");
+        });
     }
-}
-
-fn write_json(ids: Ids<'_>, body: &mut BytesMut) {
-    body.extend_from_slice(br#"{"ids":"#);
-    match ids {
-        Ids::Integers(ids) => {
-            let mut before: &[u8] = b"[\"";
-            for id in ids {
-                body.extend_from_slice(before);
-                body.extend_from_slice(itoa::Buffer::new().format(u64::from(*id)).as_bytes());
-                before = b"\",\"";
+    let mut before = if are_first { JSON_START } else { b"," };
+    each_text(ids, |id| {
+        body.put_slice(replace(&mut before, b","));
+        match ids {
+            Ids::Integers(_) => {
+                body.put_slice(b"\"");
+                body.put_slice(id.as_bytes());
+                body.put_slice(b"\"");
             }
-            body.extend_from_slice(b"\"]");
+            Ids::Texts(_) => {
+                serde_json::to_writer((&mut *body).writer(), id).expect("a buffer takes any text");
+            }
         }
-        Ids::Texts(ids) => {
-            serde_json::to_writer(body.writer(), ids).expect("a buffer takes any text")
-        }
-    }
-    body.extend_from_slice(b"}");
+    });
 }

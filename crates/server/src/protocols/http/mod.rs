@@ -8,6 +8,7 @@ mod health;
 mod ids;
 mod metrics;
 mod openapi;
+mod probe;
 mod queries;
 mod routes;
 mod schemas;
@@ -24,7 +25,7 @@ use tokio_util::sync::CancellationToken;
 use crate::compat::{leaf, vesta};
 use crate::protocol::{Adapter, Protocol};
 use crate::refusal::Refusal;
-use crate::stream::Stream;
+use crate::stream::{Socket, Stream};
 use crate::web::refusal::HttpRefusal;
 use shared::Http;
 
@@ -51,6 +52,10 @@ impl Adapter for Http {
 
     fn busy_reply(&self) -> &'static [u8] {
         self.busy_reply
+    }
+
+    fn answer_probe<'a>(&self, socket: &'a mut Socket) -> BoxFuture<'a, Option<&'static [u8]>> {
+        Box::pin(probe::answer(socket))
     }
 
     fn serve(self: Arc<Self>, stream: Stream, drain: CancellationToken) -> BoxFuture<'static, ()> {

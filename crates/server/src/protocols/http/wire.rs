@@ -8,8 +8,10 @@ use std::pin::Pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, ready};
 
+use bytes::{Buf, Bytes};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
+use crate::budget::Account;
 use crate::stream::Stream;
 
 /// With this much unsent, no further request is read.
@@ -37,6 +39,12 @@ pub(super) struct Traffic {
     sent: usize,
     /// Where in `output` hyper's latest write begins.
     latest_write: usize,
+    /// Whether a read of hyper's has found nothing since the latest request.
+    is_starved: bool,
+    /// Whether hyper has written all that it has.
+    is_flushed: bool,
+    /// The start of a request, which was read before a rest.
+    unread: Bytes,
 }
 
 impl Wire {
@@ -48,11 +56,18 @@ impl Wire {
             output: Vec::new(),
             sent: 0,
             latest_write: 0,
+            is_starved: false,
+            is_flushed: true,
+            unread: Bytes::new(),
         }))
     }
 
     pub(super) fn traffic(&self) -> MutexGuard<'_, Traffic> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn account(&self) -> Account {
+        self.traffic().stream.account.clone()
     }
 
     pub(super) fn into_traffic(self) -> Traffic {
@@ -79,6 +94,30 @@ impl Traffic {
         self.output.shrink_to(KEPT_BYTES);
     }
 
+    pub(super) fn end_request(&mut self) {
+        (self.phase, self.is_starved) = (Phase::Idle, false);
+    }
+
+    /// Whether hyper only waits for the next request.
+    pub(super) fn is_at_rest(&self) -> bool {
+        self.phase == Phase::Idle && self.is_starved && self.is_flushed
+    }
+
+    /// Frees its buffer, and keeps what hyper had read and not parsed.
+    pub(super) fn rest(&mut self, unread: &[u8]) {
+        self.output = Vec::new();
+        // Some clients send a blank line after a body, which starts no request.
+        self.unread = Bytes::copy_from_slice(unread.trim_ascii_start());
+    }
+
+    /// Ready when a rest is over.
+    pub(super) fn poll_readable(&mut self, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        match self.unread.is_empty() {
+            true => self.stream.poll_readable(context),
+            false => Poll::Ready(Ok(())),
+        }
+    }
+
     pub(super) fn push(&mut self, bytes: &[u8]) {
         self.output.extend_from_slice(bytes);
     }
@@ -96,7 +135,15 @@ impl AsyncRead for &Wire {
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
         let mut traffic = self.traffic();
-        ready!(Pin::new(&mut traffic.stream).poll_read(context, buffer))?;
+        if traffic.unread.is_empty() {
+            traffic.is_starved = true;
+            ready!(Pin::new(&mut traffic.stream).poll_read(context, buffer))?;
+        } else {
+            let length = traffic.unread.len().min(buffer.remaining());
+            buffer.put_slice(&traffic.unread[..length]);
+            traffic.unread.advance(length);
+        }
+        traffic.is_starved = false;
         if traffic.phase == Phase::Idle {
             traffic.phase = Phase::Arriving;
             traffic.arrivals += 1;
@@ -120,6 +167,7 @@ impl AsyncWrite for &Wire {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let mut traffic = self.traffic();
+        traffic.is_flushed = false;
         if traffic.output.len() >= BACKLOG_BYTES {
             ready!(traffic.poll_send(context))?;
         }
@@ -140,6 +188,7 @@ impl AsyncWrite for &Wire {
     }
 
     fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.traffic().is_flushed = true;
         Poll::Ready(Ok(()))
     }
 

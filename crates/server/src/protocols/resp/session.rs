@@ -16,15 +16,16 @@ use super::precision::Precision;
 use super::replies::Replies;
 use super::transaction::Transaction;
 use crate::access::Credential;
+use crate::budget::Counted;
 use crate::framed::Conversation;
-use crate::framed::outlet::{End, Outlet};
+use crate::framed::outlet::{End, MAX_UNSENT_BYTES, Outlet};
+use crate::named_generator::batches::Order;
+use crate::named_generator::each_text;
 use crate::refusal::Refusal;
 use crate::state::ServerState;
 
 /// The version that the server claims. Some clients send their name with `SETINFO` only from 7.2.
 const REDIS_VERSION: &str = "7.2.0";
-/// The memory of a larger batch is not kept for the next.
-const LARGEST_KEPT_BATCH: usize = 1024;
 
 /// Why a command has no ordinary reply.
 enum Interruption {
@@ -199,12 +200,14 @@ impl<'a> Session<'a> {
     ) -> Result<(), Interruption> {
         match command {
             Command::Incr { name } => self.incr(name, outlet, batch).await,
+            Command::Next {
+                name,
+                count: 1,
+                key,
+            } => self.next(name, key, outlet, batch).await,
+            // Boxed, so that it does not enlarge every connection's future.
             Command::Next { name, count, key } => {
-                let outcome = self.next(name, count, key, outlet, batch).await;
-                if count > LARGEST_KEPT_BATCH {
-                    *batch = Batch::default();
-                }
-                outcome
+                Box::pin(self.next_many(name, count, key, outlet)).await
             }
             Command::Decode { name, id } => self.decode(name, id, outlet.replies),
             other => self.run_at_once(other, outlet.replies),
@@ -224,7 +227,7 @@ impl<'a> Session<'a> {
         }
         if named.settings.format().is_integer() {
             let issued = outlet
-                .wait_for(pin!(named.issue(1, None, batch, usage)))
+                .wait_for(pin!(named.issue_one(None, batch, usage)))
                 .await;
             issued??;
             if let Ids::Integers(&[id]) = batch.ids() {
@@ -268,29 +271,51 @@ impl<'a> Session<'a> {
     async fn next(
         &mut self,
         name: &[u8],
-        count: usize,
         key: Option<&str>,
         outlet: &mut Outlet<'_>,
         batch: &mut Batch,
     ) -> Result<(), Interruption> {
         let (named, usage) = self.identity.generator(name)?;
-        let issued = outlet
-            .wait_for(pin!(named.issue(count, key, batch, usage)))
-            .await;
+        let issued = (outlet.wait_for(pin!(named.issue_one(key, batch, usage)))).await;
         issued??;
-        outlet.replies.array(count);
-        for index in 0..count {
-            match batch.ids() {
-                Ids::Integers(ids) => {
-                    let id = ids[index].as_u64();
-                    outlet.replies.string(itoa::Buffer::new().format(id));
+        outlet.replies.array(1);
+        each_text(batch.ids(), |id| outlet.replies.string(id));
+        Ok(())
+    }
+
+    async fn next_many(
+        &mut self,
+        name: &[u8],
+        count: usize,
+        key: Option<&str>,
+        outlet: &mut Outlet<'_>,
+    ) -> Result<(), Interruption> {
+        let (named, usage) = self.identity.generator(name)?;
+        // It is sent in pieces that end with an ID, since an error may follow any of them.
+        let mut ends = Vec::new();
+        let write = |ids: Ids<'_>, reply: &mut Vec<u8>| {
+            each_text(ids, |id| {
+                reply.string(id);
+                if reply.len() >= (ends.len() + 1) * MAX_UNSENT_BYTES {
+                    ends.push(reply.len());
                 }
-                Ids::Texts(ids) => outlet.replies.string(&ids[index]),
-            }
-            if outlet.is_full() {
-                outlet.make_room().await?;
-            }
+            });
+        };
+        let order = Order { count, key, usage };
+        let Counted { bytes, share } = {
+            let issuing = pin!(named.issue_many(order, &self.state.budget, write));
+            outlet.wait_for(issuing).await??
+        };
+        let reply = outlet.account().hold(bytes.into());
+        drop(share);
+        outlet.replies.array(count);
+        let mut start = 0;
+        for end in ends {
+            outlet.replies.raw(&reply[start..end]);
+            outlet.make_room().await?;
+            start = end;
         }
+        outlet.replies.raw(&reply[start..]);
         Ok(())
     }
 
