@@ -7,6 +7,7 @@ mod pinned;
 mod process;
 mod report;
 mod sections;
+mod web;
 
 use std::process::ExitCode;
 

@@ -101,9 +101,18 @@ pub fn cpu_seconds(server: &Daemon) -> Result<f64> {
 }
 
 pub fn resident_megabytes(server: &Daemon) -> Result<f64> {
+    megabytes(server, "VmRSS:")
+}
+
+/// The most that has been resident since it started.
+pub fn peak_megabytes(server: &Daemon) -> Result<f64> {
+    megabytes(server, "VmHWM:")
+}
+
+fn megabytes(server: &Daemon, label: &str) -> Result<f64> {
     let pid = server.pid().context("the server has ended")?;
     let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
+    let line = status.lines().find_map(|line| line.strip_prefix(label));
     let kib = line.and_then(|line| line.split_whitespace().next());
     Ok(kib.context("the server has ended")?.parse::<f64>()? * 1024.0 / 1e6)
 }

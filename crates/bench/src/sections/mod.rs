@@ -10,9 +10,11 @@ mod generator;
 mod idle;
 mod redis_script;
 mod restart;
+mod serve_fairness;
 mod serve_grpc;
 mod serve_http;
 mod serve_memory;
+mod serve_replies;
 mod serve_resp;
 mod stores;
 mod uuids;
@@ -37,6 +39,8 @@ pub const SECTIONS: &[Section] = &[
     serve_http::SECTION,
     serve_grpc::SECTION,
     serve_memory::SECTION,
+    serve_replies::SECTION,
+    serve_fairness::SECTION,
     fill::SECTION,
     uuids::SECTION,
     generator::SECTION,

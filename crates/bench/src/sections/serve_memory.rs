@@ -102,7 +102,7 @@ fn soak(report: &mut Report, nivid: &Nivid, seconds: u64) -> Result<()> {
 /// Single IDs, pipelines, batches, each kind, refusals and short connections. Counts the requests.
 fn mixed_load(nivid: &Nivid) -> Result<u64> {
     let mut requests = serve_http::answered(&mut serve_http::wrk(&nivid.http, "/v1/ids/uuid7"))?;
-    requests += serve_resp::incr(&nivid.resp, 128, 320_000)?;
+    requests += serve_resp::incr(&nivid.resp, "snowflake", 128, 320_000)?;
     for (count, words) in [
         (500, ["NEXT", "serial", "100"]),
         (10, ["NEXT", "counter", "100000"]),

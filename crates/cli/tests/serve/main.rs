@@ -10,6 +10,7 @@ mod grpc;
 mod http;
 mod impostor;
 mod legacy;
+mod load;
 mod log;
 mod migration;
 mod resp;

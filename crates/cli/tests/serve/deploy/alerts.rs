@@ -115,7 +115,7 @@ fn the_server_exports_each_metric_and_code_that_the_rules_name() {
     let mut crowd = Vec::new();
     wait_until("it is full", || {
         crowd.push(TcpStream::connect(("127.0.0.1", server.http.number())).unwrap());
-        get(&server.url("/healthz"), None).0 != 200
+        get(&server.url("/readyz"), None).0 != 200
     });
     drop(crowd);
     let mut page = String::new();

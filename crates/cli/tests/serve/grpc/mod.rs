@@ -4,7 +4,7 @@ mod client;
 mod command;
 mod failover;
 mod fork;
-mod python;
+pub(crate) mod python;
 mod settings;
 
 use std::time::Duration;

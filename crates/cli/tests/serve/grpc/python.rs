@@ -8,7 +8,7 @@ use crate::server::Server;
 use crate::tools::{docs_block, python, repository, stdout_of};
 
 /// Python, with stubs that the command in the docs has made.
-fn with_stubs(server: &Server) -> Command {
+pub(crate) fn with_stubs(server: &Server) -> Command {
     let definition = repository("crates/proto/proto/nivid/v1/nivid.proto");
     fs::copy(definition, server.path("nivid.proto")).unwrap();
     let in_directory = || {

@@ -52,7 +52,8 @@ fn a_connection_past_the_limit_is_told_to_retry() {
     for client in &mut seated {
         assert_eq!(client.ask("GET", "/healthz", "").status, 200);
     }
-    get(&server, "/healthz").assert_problem(503, "too-many-connections");
+    assert_eq!(get(&server, "/healthz").body, "ok\n");
+    get(&server, "/readyz").assert_problem(503, "too-many-connections");
     assert!(
         seated[0]
             .ask("GET", "/metrics", "")
@@ -60,7 +61,7 @@ fn a_connection_past_the_limit_is_told_to_retry() {
             .contains("\nnivid_connections 2\n")
     );
     drop(seated);
-    wait_until("a seat is free", || get(&server, "/healthz").status == 200);
+    wait_until("a seat is free", || get(&server, "/readyz").status == 200);
 }
 
 #[test]
