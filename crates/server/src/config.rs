@@ -1,6 +1,7 @@
 //! The `[server]` and `[leaf]` tables of the settings.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -11,7 +12,9 @@ use serde::Deserialize;
 
 use crate::tokens::{self, TokenFiles, TokenSettings};
 
-const MOST_CONNECTIONS: u64 = 1_000_000;
+const CONNECTIONS: RangeInclusive<u64> = 1..=1_000_000;
+/// The fewest leave room for the largest batch.
+const REPLY_MEGABYTES: RangeInclusive<u64> = 8..=4000;
 const LONGEST_SPAN: Duration = Duration::from_hours(24 * 30);
 
 /// The keys of `[server]`, but for `tokens` and the address of each protocol.
@@ -22,6 +25,7 @@ struct ServerSection {
     tls_key: Option<PathBuf>,
     tls_client_ca: Option<PathBuf>,
     max_connections: Option<u64>,
+    max_reply_megabytes: Option<u64>,
     idle_timeout: Option<Span>,
     drain_delay: Option<Span>,
     vesta: Option<String>,
@@ -55,6 +59,8 @@ pub(crate) struct ServerSettings {
     pub(crate) tokens: Vec<TokenSettings>,
     /// On every listener together.
     pub(crate) max_connections: usize,
+    /// For the replies of every protocol together.
+    pub(crate) max_reply_megabytes: usize,
     /// A connection on which nothing moves for this long is closed.
     pub(crate) idle_timeout: Duration,
     /// How long the server goes on serving, as unready, after it is told to stop.
@@ -89,6 +95,7 @@ impl Default for ServerSettings {
             tls: None,
             tokens: Vec::new(),
             max_connections: 16_384,
+            max_reply_megabytes: 64,
             idle_timeout: Duration::from_mins(5),
             drain_delay: Duration::ZERO,
             vesta: None,
@@ -155,14 +162,16 @@ impl ServerSettings {
                 return Err(section.blame(Error::invalid(message)));
             }
         };
-        let max_connections = match table.max_connections {
-            None => defaults.max_connections,
-            Some(count @ 1..=MOST_CONNECTIONS) => count as usize,
-            Some(count) => {
-                let message = format!("{count} is out of range; use 1 to {MOST_CONNECTIONS}");
-                return Err(section.at("max_connections").blame(Error::invalid(message)));
-            }
-        };
+        let max_connections = number(
+            section.at("max_connections"),
+            table.max_connections,
+            CONNECTIONS,
+        )?;
+        let max_reply_megabytes = number(
+            section.at("max_reply_megabytes"),
+            table.max_reply_megabytes,
+            REPLY_MEGABYTES,
+        )?;
         let snowflake = |key, name: Option<String>| {
             let check = |name: String| settings.generator(Some(&name))?.snowflake().map(|_| name);
             name.map(check)
@@ -182,7 +191,8 @@ impl ServerSettings {
                 Some(list) => tokens::read(list, settings, files)?,
                 None => Vec::new(),
             },
-            max_connections,
+            max_connections: max_connections.unwrap_or(defaults.max_connections),
+            max_reply_megabytes: max_reply_megabytes.unwrap_or(defaults.max_reply_megabytes),
             idle_timeout: idle_timeout.unwrap_or(defaults.idle_timeout),
             drain_delay: drain_delay.unwrap_or(defaults.drain_delay),
             vesta: snowflake("vesta", table.vesta)?,
@@ -198,6 +208,21 @@ impl ServerSettings {
     /// Whether every route serves anyone.
     pub(crate) fn is_open_to_all(&self) -> bool {
         self.tokens.is_empty() && self.tokenless.is_empty()
+    }
+}
+
+fn number(
+    entry: Section<'_>,
+    number: Option<u64>,
+    range: RangeInclusive<u64>,
+) -> Result<Option<usize>> {
+    match number {
+        Some(number) if !range.contains(&number) => {
+            let (least, most) = range.into_inner();
+            let message = format!("{number} is out of range; use {least} to {most}");
+            Err(entry.blame(Error::invalid(message)))
+        }
+        number => Ok(number.map(|number| number as usize)),
     }
 }
 

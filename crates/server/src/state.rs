@@ -31,7 +31,7 @@ pub(crate) struct ServerState {
 impl ServerState {
     pub(crate) fn new(catalog: Catalog, dropped_log_lines: Option<fn() -> u64>) -> Self {
         Self {
-            budget: Budget::new(64_000_000),
+            budget: Budget::new(catalog.server.max_reply_megabytes * 1_000_000),
             catalog: ArcSwap::from_pointee(catalog),
             started: AtomicBool::new(false),
             draining: AtomicBool::new(false),

@@ -35,6 +35,7 @@ fn a_change_that_needs_a_restart_is_refused_by_its_key() {
         ("top", "store = 'elsewhere'"),
         ("server", "grpc = 'off'"),
         ("server", "max_connections = 9"),
+        ("server", "max_reply_megabytes = 9"),
         ("server", "idle_timeout = '1s'"),
         ("orders", "node = 7"),
         ("orders", "lease = '7s'"),

@@ -124,6 +124,16 @@ fn collect(state: &ServerState, permit: &Permit<'_>) -> String {
         [("", u8::from(state.readiness(None).is_ok()))],
     );
     page.family(
+        "reply_bytes",
+        "Memory of the replies that are being made or sent.",
+        [("", state.budget.held())],
+    );
+    page.family(
+        "reply_limit_bytes",
+        "What max_reply_megabytes allows them.",
+        [("", state.budget.size)],
+    );
+    page.family(
         "connections",
         "Open connections, on all listeners.",
         [("", state.connections.load(Relaxed))],
