@@ -1,19 +1,20 @@
 //! One named generator as the server offers it.
 
 pub(crate) mod batches;
+mod line;
 
 use std::collections::BTreeMap;
 use std::pin::pin;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use futures_util::future::poll_immediate;
 use nivid::config::GeneratorSettings;
 use nivid::{Batch, Error, ErrorKind, Generator, Health, Id, Ids, Nivid};
 use tokio::sync::OnceCell;
 
 use crate::refusal::Refusal;
 use crate::usage::Usage;
+use line::Line;
 
 /// The most IDs that one request may ask for.
 pub(crate) const MAX_COUNT: usize = 100_000;
@@ -87,8 +88,8 @@ pub(crate) struct NamedGenerator {
     nivid: Arc<Nivid>,
     is_snowflake: bool,
     is_integer: bool,
-    /// The calls that wait for a Snowflake's next tick, in order. Only the first draws.
-    draws: tokio::sync::Mutex<()>,
+    /// Only a Snowflake needs one. The next block of another kind is sized for all who wait.
+    line: Option<Line>,
     /// The large batches, in order. Only the first is made.
     batches: tokio::sync::Mutex<()>,
     /// Built-in generators are opened on first use, so that the unused ones hold no node IDs.
@@ -104,7 +105,8 @@ impl NamedGenerator {
         Self {
             is_snowflake: settings.is_snowflake(),
             is_integer: settings.format().is_integer(),
-            draws: tokio::sync::Mutex::default(),
+            line: (settings.layout().filter(|_| settings.is_snowflake()))
+                .map(|layout| Line::new(layout.tick())),
             batches: tokio::sync::Mutex::default(),
             settings,
             nivid,
@@ -157,7 +159,11 @@ impl NamedGenerator {
     /// futures of [`issue_one`](Self::issue_one).
     #[inline]
     pub(crate) fn issue_at_once(&self, usage: Usage) -> Option<Id> {
-        let id = self.opened().filter(|_| self.is_integer)?.try_next().ok()?;
+        let id = self
+            .opened()
+            .filter(|_| self.is_integer && !self.line.as_ref().is_some_and(Line::has_formed))?
+            .try_next()
+            .ok()?;
         self.issued.fetch_add(1, Relaxed);
         usage.count_issued(1);
         Some(id)
@@ -215,23 +221,17 @@ impl NamedGenerator {
             .await
     }
 
-    /// A draw is tried before it joins the line, so that the generator's `timeout` covers its time
-    /// there too. Other kinds need no line: their next block is sized for all who wait.
     async fn draw(
         &self,
         generator: &Generator,
         count: usize,
         batch: &mut Batch,
     ) -> nivid::Result<()> {
-        let mut drawing = pin!(generator.issue_async(count, batch));
-        if !self.is_snowflake {
-            return drawing.await;
+        let drawing = pin!(generator.issue_async(count, batch));
+        match &self.line {
+            Some(line) => line.run(drawing).await,
+            None => drawing.await,
         }
-        if let Some(outcome) = poll_immediate(&mut drawing).await {
-            return outcome;
-        }
-        let _first = self.draws.lock().await;
-        drawing.await
     }
 
     async fn opened_in_time(&self) -> nivid::Result<&Generator> {

@@ -157,7 +157,7 @@ def departures():
         options = {"ssl": USES_TLS, "ssl_cert_reqs": "none"}
         client = redis.Redis(HOST, RESP, single_connection_client=True, **options)
         client.connection.send_command("NEXT", "slow", 600)
-        return client.connection.disconnect
+        return lambda: client.connection.disconnect()
 
     def by_grpc():
         return stub().Next.future(pb.NextRequest(generator="slow", count=600)).cancel
@@ -204,8 +204,10 @@ def order():
     ids_of(ask("/v1/ids/slow?count=30"))
     singles = []
     for _ in range(8):
-        singles.append(ask("/v1/ids/slow?count=2"))
-        time.sleep(0.03)
+        singles.append(ask("/v1/ids/slow"))
+        # A later request on another connection is answered, so this one has been read.
+        ids_of(ask("/v1/ids/uuid7"))
+        time.sleep(0.02)
     lasts = [int(ids_of(client)[-1]) for client in singles]
     assert lasts == sorted(lasts), lasts
 
