@@ -23,11 +23,16 @@ pub fn new_store(directory: impl AsRef<Path>) -> Result<FileStore> {
 
 /// The release build of `nivid`, without the caller's settings, on a store in `directory`.
 pub fn nivid(directory: &TempDir) -> Result<Command> {
+    nivid_on(directory, "./store")
+}
+
+/// As [`nivid`], on any `store`.
+pub fn nivid_on(directory: &TempDir, store: &str) -> Result<Command> {
     let binary = beside_this("nivid")?;
     ensure!(binary.is_file(), "no {binary:?}; run scripts/bench");
     let mut command = Command::new(binary);
     command.env_clear().current_dir(directory);
-    command.args(["--store", "./store"]);
+    command.args(["--store", store]);
     Ok(command)
 }
 

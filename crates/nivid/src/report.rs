@@ -55,7 +55,8 @@ pub struct GeneratorReport {
     /// How much it has left; `None` for a kind that reserves nothing, such as a UUID.
     #[serde(flatten)]
     pub headroom: Option<Headroom>,
-    /// Who holds a node ID of its pool, or its latest block.
+    /// Who holds a node ID under this name, or its latest block. The first generator of a pool also
+    /// has the pool's holders that no other lists.
     pub holders: Vec<HolderReport>,
 }
 

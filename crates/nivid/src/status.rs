@@ -1,14 +1,15 @@
 //! Reads what a store and its generators look like now.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use nivid_core::admin::{self, StoreStatus};
+use nivid_core::admin::{self, StoreStatus, Survey};
 use nivid_core::store::{Durability, FirstUse};
 use nivid_core::{Error, ErrorKind, MemoryStore, Result, Store};
 
 use crate::config::{GeneratorSettings, Scope};
-use crate::report::{GeneratorReport, Status, StoreReport};
+use crate::report::{GeneratorReport, HolderReport, Status, StoreReport};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -75,14 +76,15 @@ impl Status {
         let errors = pause.or(missing).map(ToString::to_string);
         status.findings.extend(errors.into_iter().chain(moved));
 
-        let configured = settings.generators();
+        let configured: HashSet<_> = settings.generators().iter().map(|it| it.name()).collect();
+        let survey = Survey::default();
         for generator in scope.configured() {
-            status.add(generator.name(), Ok(generator.clone()), store)?;
+            status.add(generator.name(), Ok(generator.clone()), store, &survey)?;
         }
         for (name, definition) in &found.definitions {
-            if scope.sees(name) && configured.iter().all(|generator| generator.name() != name) {
+            if scope.sees(name) && !configured.contains(name.as_str()) {
                 let stored = GeneratorSettings::stored(name, definition, &settings.rules);
-                status.add(name, stored, store)?;
+                status.add(name, stored, store, &survey)?;
             }
         }
         // Every generator would only repeat what is wrong with the whole store.
@@ -92,11 +94,25 @@ impl Status {
                 .any(|code| finding.contains(&format!(": {code}: ")))
         };
         status.findings.retain(|finding| !repeats(finding));
-        // Generators can share a pool of node IDs, and so each other's holders.
-        for generator in &mut status.generators {
-            (generator.holders).retain(|holder| scope.sees(&holder.generator));
-        }
+        status.list_holders_once(scope);
         Ok(status)
+    }
+
+    /// The first generator of a pool comes with all of the pool's holders. It keeps those of other
+    /// names only if they are in sight, and are not listed under their own.
+    fn list_holders_once(&mut self, scope: Scope<'_>) {
+        let identify = |it: &HolderReport| (it.generator.clone(), it.node, it.host.clone(), it.pid);
+        let under_own_name: HashSet<_> = (self.generators.iter())
+            .flat_map(|each| each.holders.iter().filter(|it| it.generator == each.name))
+            .map(identify)
+            .collect();
+        for generator in &mut self.generators {
+            generator.holders.retain(|holder| {
+                holder.generator == generator.name
+                    || (scope.sees(&holder.generator)
+                        && !under_own_name.contains(&identify(holder)))
+            });
+        }
     }
 
     /// One generator's trouble is a finding, so that it does not hide the others.
@@ -105,8 +121,10 @@ impl Status {
         name: &str,
         generator: Result<GeneratorSettings>,
         store: &Arc<dyn Store>,
+        survey: &Survey,
     ) -> Result<()> {
-        let read = generator.and_then(|it| Ok((it.kind(), it.setup.status(Arc::clone(store))?)));
+        let read =
+            generator.and_then(|it| Ok((it.kind(), it.setup.status(Arc::clone(store), survey)?)));
         let findings = match read {
             Ok((kind, status)) => {
                 self.generators.push(GeneratorReport {

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use nivid::admin::Survey;
 use nivid::time::format_duration;
 
 use crate::catalog::Catalog;
@@ -11,6 +12,7 @@ use crate::catalog::Catalog;
 pub(crate) async fn headroom(catalog: Arc<Catalog>, previous: Option<Arc<Catalog>>) {
     // Reading a pool blocks.
     let _ = tokio::task::spawn_blocking(move || {
+        let survey = Survey::default();
         for named in catalog.principal() {
             let is_new = previous
                 .as_ref()
@@ -22,8 +24,9 @@ pub(crate) async fn headroom(catalog: Arc<Catalog>, previous: Option<Arc<Catalog
                 continue;
             };
             let snowflake = named.settings.snowflake().ok();
-            let pool = (snowflake.zip(catalog.store.clone()))
-                .and_then(|(builder, store)| builder.clone().admin(store).ok()?.status().ok());
+            let pool = (snowflake.zip(catalog.store.clone())).and_then(|(builder, store)| {
+                builder.clone().admin(store).ok()?.status_in(&survey).ok()
+            });
             tracing::info!(
                 generator = named.name(),
                 store_id = health.store_id,

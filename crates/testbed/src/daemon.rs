@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, killpg};
@@ -107,10 +107,13 @@ impl Daemon {
 
     /// Sends `signal`, and waits for it to end.
     pub fn end(&mut self, signal: Signal) {
+        self.exit_on(signal);
+    }
+
+    /// As [`end`](Self::end), and says how it ended, if it was running.
+    pub fn exit_on(&mut self, signal: Signal) -> Option<ExitStatus> {
         self.signal(signal);
-        if let Some(mut child) = self.child.take() {
-            child.wait().expect("its exit status");
-        }
+        Some(self.child.take()?.wait().expect("its exit status"))
     }
 
     /// Ends it as a crash would.

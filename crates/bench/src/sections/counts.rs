@@ -9,14 +9,14 @@ use std::time::Instant;
 use aes::Aes128;
 use anyhow::{Result, anyhow, ensure};
 use fpe::ff1::{FF1, FlexibleNumeralString};
-use nivid::{Counter, FileStore, Serial, Template};
+use nivid::{ClockMode, Counter, FileStore, Serial, Template};
 use nivid_testbed::Redis;
 use nix::sys::resource::{UsageWho, getrusage};
 
 use super::Section;
 use crate::bursts::{Contestant, race};
-use crate::process;
 use crate::report::{Figure, Report, Target, median};
+use crate::{peers, process};
 
 pub const SECTION: Section = Section {
     name: "counts",
@@ -51,6 +51,21 @@ fn run(report: &mut Report) -> Result<()> {
     report.context("counter, flat out with refills", "ns", flat_out);
 
     let serial = open_serial(store)?;
+    let elsewhere = process::scratch()?;
+    let snowflake = peers::nivid(peers::builder(ClockMode::Exact), &elsewhere)?;
+    let contestants = [
+        Contestant::single("nivid", || serial.next_id().expect("a serial")),
+        Contestant::single("exact Snowflake", || snowflake.next_id().expect("an ID")),
+    ];
+    let times = race(1, &contestants)?;
+    report.versus(
+        "serial, against a Snowflake",
+        "ns",
+        times[0].value,
+        &times[1..],
+        Target::AtMost(9.0),
+    );
+
     let redis = Redis::start(&[]);
     let mut connection = TcpStream::connect((Ipv4Addr::LOCALHOST, redis.port.number()))?;
     connection.set_nodelay(true)?;

@@ -10,6 +10,7 @@ mod generator;
 mod idle;
 mod redis_script;
 mod restart;
+mod scale;
 mod serve_fairness;
 mod serve_grpc;
 mod serve_http;
@@ -41,6 +42,7 @@ pub const SECTIONS: &[Section] = &[
     serve_memory::SECTION,
     serve_replies::SECTION,
     serve_fairness::SECTION,
+    scale::SECTION,
     fill::SECTION,
     uuids::SECTION,
     generator::SECTION,

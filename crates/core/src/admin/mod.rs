@@ -24,3 +24,4 @@ pub use crate::kinds::counter::CounterAdmin;
 pub use crate::kinds::operating::holder::Holder;
 pub use crate::kinds::serial::SerialAdmin;
 pub use crate::kinds::snowflake::{PoolStatus, SnowflakeAdmin};
+pub use crate::reserve::Survey;

@@ -8,16 +8,13 @@ use crate::kinds::blocks::count::lift;
 use crate::kinds::definition::stored::{self, StoredKind};
 use crate::kinds::operating::context::AdminContext;
 use crate::kinds::operating::holder::Holder;
+use crate::kinds::operating::live_records::live_counts;
 use crate::kinds::operating::repair::{Repair, definitions, end_pause, unanswered, waiting_names};
-use crate::kinds::serial::CLAIM_MARGIN_S;
 use crate::reserve::presence::Presence;
-use crate::reserve::{
-    Definition, Loss, Pause, RecordStore, Reservation, Root, check_name, keys, trust,
-};
+use crate::reserve::{Definition, Loss, RecordStore, Reservation, Root, check_name, keys, trust};
 use crate::{Error, ErrorKind, Result};
 
 const SHORT_WAIT: Duration = Duration::from_secs(12);
-const DAY_S: i64 = 86_400;
 /// A process's blocks grow at most this much from one to the next.
 const BLOCK_GROWTH: u64 = 16;
 /// A steady process takes a block about this often.
@@ -146,7 +143,7 @@ pub(super) async fn skip(context: &AdminContext, skip: u64) -> Result<Recovered>
     let resumed = waiting_names(&repair.root, &definitions);
     let mut counts = Vec::new();
     for name in &resumed {
-        for key in counts_at_risk(name, &definitions[name], &pause)? {
+        for key in live_counts(name, &definitions[name], pause.at_ms)? {
             let floor = records.floor(&keys::count_floor(&key)).await?.floor;
             counts.push((name, key, floor));
         }
@@ -166,30 +163,6 @@ pub(super) async fn skip(context: &AdminContext, skip: u64) -> Result<Recovered>
         records.driver().sleep(wait).await;
     }
     Ok(outcome(&records, &repair.root, resumed))
-}
-
-/// The count records that can have lost a claim, and can be drawn from again.
-fn counts_at_risk(name: &str, definition: &Definition, pause: &Pause) -> Result<Vec<String>> {
-    let mut keys = definition.counts.clone();
-    match stored::read(definition.last_settings()) {
-        Some(StoredKind::Counter(_)) => keys.push(keys::count(name, None)),
-        Some(StoredKind::Serial(template)) => {
-            let at_s = pause.at_ms / 1000;
-            // A period without a year comes again, and the loss may reach back a long way.
-            let days_back = if template.period_start(at_s).is_some() {
-                1
-            } else {
-                366
-            };
-            let last_s = definition.latest_clock_ms(pause.at_ms) / 1000 + CLAIM_MARGIN_S;
-            let periods = template.periods(at_s - days_back * DAY_S..=last_s)?;
-            keys.extend(periods.iter().map(|period| keys::count(name, Some(period))));
-        }
-        _ => {}
-    }
-    keys.sort_unstable();
-    keys.dedup();
-    Ok(keys)
 }
 
 pub(super) async fn nothing_lost(context: &AdminContext) -> Result<Recovered> {
@@ -253,10 +226,12 @@ pub(super) async fn declare_new(context: &AdminContext, name: Option<&str>) -> R
     }
     if let Some(name) = name {
         let records = &repair.records;
-        let has_counts = records
-            .read::<Reservation>(&keys::count(name, None))
-            .await?
-            .is_some()
+        let definition = records.read::<Definition>(&keys::definition(name)).await?;
+        let has_counts = definition.is_some_and(|stored| !stored.record.counts.is_empty())
+            || (records
+                .read::<Reservation>(&keys::count(name, None))
+                .await?)
+                .is_some()
             || !records.list(&keys::count(name, Some(""))).await?.is_empty();
         let declare = |seen: Option<&Definition>| {
             let mut definition = seen.cloned().unwrap_or_default();

@@ -14,6 +14,7 @@ use futures_lite::FutureExt;
 use once_cell::race::OnceBox;
 
 use super::past_registrations::PastRegistrations;
+use super::turns::Turns;
 use crate::fork::{PerProcess, spawn_thread};
 use crate::host::{Host, System};
 use crate::sync::{Mutex, lock};
@@ -32,6 +33,8 @@ struct Shared {
     agenda_changed: Condvar,
     /// The state that this driver's generators share for each store, by the store's location.
     shared: Mutex<HashMap<String, Weak<dyn Any + Send + Sync>>>,
+    /// For opening and for giving back.
+    turns: Turns,
     /// All drivers of a process share these, because they must outlast a driver, which ends with
     /// its last generator.
     past_registrations: Arc<PastRegistrations>,
@@ -61,6 +64,7 @@ impl Driver {
             agenda: Mutex::default(),
             agenda_changed: Condvar::new(),
             shared: Mutex::default(),
+            turns: Turns::default(),
             past_registrations,
         }))
     }
@@ -102,6 +106,10 @@ impl Driver {
 
     pub(super) fn past_registrations(&self) -> &PastRegistrations {
         &self.0.past_registrations
+    }
+
+    pub(super) fn turns(&self) -> &Turns {
+        &self.0.turns
     }
 
     pub(crate) fn is_real_time(&self) -> bool {

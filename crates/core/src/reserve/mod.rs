@@ -15,6 +15,7 @@
 //! and *pauses* such a store, so that it gives no new range. Each process has one [`Watch`] on the
 //! root, which wakes the renewers when it changes.
 
+mod answers;
 mod claim;
 mod driver;
 mod handle;
@@ -29,7 +30,9 @@ mod renewer;
 mod root;
 mod signal;
 mod supply;
+mod survey;
 pub(crate) mod trust;
+mod turns;
 mod verdict;
 mod waiters;
 mod watch;
@@ -47,6 +50,7 @@ pub(crate) use renewer::{Next, Renewer, spawn_renewer};
 pub(crate) use root::{Move, MoveStage, Notice, Pause, Root};
 pub(crate) use signal::Signal;
 pub(crate) use supply::{Locked, Supply};
+pub use survey::Survey;
 pub(crate) use verdict::Loss;
 pub(crate) use waiters::{Refusal, Waiters};
 pub(crate) use watch::{WATCH_PERIOD, Watch};

@@ -1,5 +1,6 @@
 //! A store seen as typed records, with a limit on every wait.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ use super::driver::Driver;
 use super::observations::Observations;
 use super::past_registrations::PastRegistration;
 use super::record::{Floor, Stored};
+use super::survey::Survey;
 use crate::clock::{show_span, to_millis, unix_micros};
 use crate::store::{Durability, History, MAX_VALUE_BYTES, Store, StoreFuture, Swap};
 use crate::{Error, ErrorKind, Result};
@@ -50,6 +52,7 @@ pub(crate) struct RecordStore {
     store: Arc<dyn Store>,
     driver: Driver,
     observations: Arc<Observations>,
+    survey: Option<Survey>,
     /// The ID that the settings say the store has.
     store_id: Option<String>,
     /// How long a call waits while the store is not known to be slow.
@@ -67,6 +70,7 @@ impl RecordStore {
             store,
             driver,
             observations: Arc::default(),
+            survey: None,
             store_id: None,
             first_wait: timeout,
             timeout,
@@ -91,6 +95,28 @@ impl RecordStore {
     pub(crate) fn expecting(mut self, store_id: Option<String>) -> Self {
         self.store_id = store_id;
         self
+    }
+
+    /// For a status, which writes nothing, and so can do with what `survey` has read already.
+    pub(crate) fn surveying(mut self, survey: &Survey) -> Self {
+        self.survey = Some(survey.clone());
+        self
+    }
+
+    /// What `read` gives. Within a survey, it is read only once for each `name` and type.
+    pub(crate) async fn once_in_survey<T: Any + Send + Sync>(
+        &self,
+        name: &str,
+        read: impl Future<Output = Result<T>>,
+    ) -> Result<Arc<T>> {
+        if let Some(known) = self.survey.as_ref().and_then(|survey| survey.find(name)) {
+            return Ok(known);
+        }
+        let reading = Arc::new(read.await?);
+        if let Some(survey) = &self.survey {
+            survey.keep(name, Arc::clone(&reading));
+        }
+        Ok(reading)
     }
 
     pub(crate) fn observations(&self) -> &Observations {

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_lock::SemaphoreGuard;
 use futures_lite::FutureExt;
 
+use super::answers::Answers;
 use super::driver::Driver;
 use super::observations::{Observations, SeenRoot};
 use super::presence::{HEARTBEAT_MS, Presence, Registration};
@@ -15,6 +17,7 @@ use super::record_store::RecordStore;
 use super::root::{Notice, Root};
 use super::signal::Signal;
 use super::trust;
+use super::turns::Turns;
 use super::waiters::Waiters;
 use crate::clock::to_millis;
 use crate::sync::{Mutex, lock};
@@ -37,6 +40,8 @@ struct Shared {
     observations: Arc<Observations>,
     members: Mutex<Members>,
     registration: async_lock::Mutex<Registration>,
+    /// For reading the records again after news, which all members hear at the same moment.
+    rereading: Turns,
     /// Raised when a member has acted on a notice.
     answered: Signal,
     /// Raised when the last member has left.
@@ -46,6 +51,7 @@ struct Shared {
 #[derive(Default)]
 struct Members {
     all: BTreeMap<u64, Member>,
+    answers: Answers,
     last_number: u64,
     has_task: bool,
     /// Tells this process's registration from any other.
@@ -55,8 +61,6 @@ struct Members {
 struct Member {
     waiters: Arc<Waiters>,
     store: Arc<dyn Store>,
-    /// For a counter or serial that may hold blocks: its name, and what it has acted on.
-    answer: Option<(String, Notice)>,
 }
 
 /// The root as a generator found it at its opening. A forked child starts from this, since it
@@ -97,7 +101,6 @@ impl Watch {
         let member = Member {
             waiters: Arc::clone(waiters),
             store: Arc::clone(store),
-            answer: None,
         };
         let records = Arc::new(shared.records_of(&member).expecting(store_id));
         let mut members = lock(&shared.members);
@@ -122,9 +125,14 @@ impl Watch {
         observations.notice() != *notice || observations.unrecorded_loss().is_some()
     }
 
+    /// Waits until few enough other generators are reading the news.
+    pub(crate) async fn turn_to_reread(&self) -> SemaphoreGuard<'_> {
+        self.shared.rereading.take().await
+    }
+
     /// Says that the counter or serial `name` has acted on `notice`.
     pub(crate) fn answer(&self, name: &str, notice: Notice) {
-        self.set_answer(Some((name.to_owned(), notice)));
+        (lock(&self.shared.members).answers).set(self.number, name, notice);
         self.shared.answered.raise();
     }
 
@@ -135,14 +143,8 @@ impl Watch {
 
     /// Takes this generator out of the process's registration. It must never issue again.
     pub(crate) async fn unregister(&self) -> Result<()> {
-        self.set_answer(None);
+        lock(&self.shared.members).answers.remove(self.number);
         self.register().await
-    }
-
-    fn set_answer(&self, answer: Option<(String, Notice)>) {
-        if let Some(member) = lock(&self.shared.members).all.get_mut(&self.number) {
-            member.answer = answer;
-        }
     }
 }
 
@@ -150,6 +152,7 @@ impl Drop for Watch {
     fn drop(&mut self) {
         let mut members = lock(&self.shared.members);
         let member = members.all.remove(&self.number);
+        members.answers.remove(self.number);
         if members.all.is_empty() {
             self.shared.deserted.raise();
         }
@@ -281,27 +284,24 @@ impl Shared {
     /// `None` for a process that has never had a counter or serial.
     fn presence(&self, records: &RecordStore) -> Result<Option<Presence>> {
         let members = &mut *lock(&self.members);
-        let answers = || members.all.values().filter_map(|it| it.answer.as_ref());
-        let first = answers().next().map(|(_, notice)| notice);
         let token = match members
             .token
             .clone()
             .or_else(|| Some(records.past_registration()?.token))
         {
             Some(token) => token,
-            None if first.is_none() => return Ok(None),
+            None if members.answers.is_empty() => return Ok(None),
             None => records.new_token()?,
         };
         let host = records.driver().host();
-        let common = first.filter(|first| answers().all(|(_, notice)| notice == *first));
         let mut presence = Presence {
             token: token.clone(),
             host: host.name(),
             pid: host.pid(),
-            answered: common.cloned().unwrap_or_default(),
+            answered: members.answers.common().cloned().unwrap_or_default(),
             ..Presence::default()
         };
-        presence.set_generators(answers().map(|(name, _)| name.as_str()));
+        presence.set_generators(members.answers.names());
         members.token = Some(token);
         Ok(Some(presence))
     }

@@ -2,7 +2,7 @@
 
 pub(crate) mod upgrade;
 
-use crate::reserve::{RecordStore, Root, keys, trust};
+use crate::reserve::{AnyRecord, RecordStore, Root, keys, trust};
 use crate::store::FirstUse;
 use crate::{Error, ErrorKind, Result};
 
@@ -58,10 +58,12 @@ pub(crate) fn check_initialised(records: &RecordStore, root: Option<&Root>) -> R
 }
 
 async fn create(records: &RecordStore, provisional: bool) -> Result<Root> {
-    let listed = records.list("").await?;
+    // A used store has definitions, and may have more records in all than one listing holds.
+    let has_records =
+        !records.list(keys::DEFINITIONS).await?.is_empty() || !records.list("").await?.is_empty();
     // The root is read again, since a racer may have created and used the store meanwhile.
-    if !listed.is_empty() && records.read::<Root>(keys::ROOT).await?.is_none() {
-        let remedy = match listed.iter().any(|(key, _)| key == keys::COPY) {
+    if has_records && records.read::<Root>(keys::ROOT).await?.is_none() {
+        let remedy = match records.read::<AnyRecord>(keys::COPY).await?.is_some() {
             true => {
                 "if it is the target of `nivid copy`, run that again; otherwise run `nivid recover`"
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use nivid_core::admin::CounterAdmin;
+use nivid_core::admin::{CounterAdmin, Survey};
 use nivid_core::format::{Form, Format};
 use nivid_core::{Counter, CounterBuilder, Error, Generator, Result, Store};
 use serde::Deserialize;
@@ -109,8 +109,8 @@ impl Setup for CounterSetup {
         Box::pin(async { Ok(self.builder.clone().open_async(store?).await?.into()) })
     }
 
-    fn status(&self, store: Arc<dyn Store>) -> Result<GeneratorStatus> {
-        let count = self.builder.clone().admin(store)?.status()?;
+    fn status(&self, store: Arc<dyn Store>, survey: &Survey) -> Result<GeneratorStatus> {
+        let count = self.builder.clone().admin(store)?.status_in(survey)?;
         Ok(GeneratorStatus {
             headroom: Some(Headroom::Count(CountReport::new(&count, None))),
             holders: Vec::from_iter(count.holder),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use nivid_core::admin::Holder;
+use nivid_core::admin::{Holder, Survey};
 use nivid_core::format::{Format, TextFormat};
 use nivid_core::layout::Role;
 use nivid_core::{Error, Generator, Result, SnowflakeBuilder, Store};
@@ -60,7 +60,7 @@ pub(crate) trait Setup: Send + Sync + 'static {
     fn open(&self, store: Result<Arc<dyn Store>>) -> BoxFuture<'_, Result<Generator>>;
 
     /// It blocks, and writes nothing.
-    fn status(&self, _: Arc<dyn Store>) -> Result<GeneratorStatus> {
+    fn status(&self, _: Arc<dyn Store>, _: &Survey) -> Result<GeneratorStatus> {
         Ok(GeneratorStatus::default())
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use nivid_core::admin::Survey;
 use nivid_core::format::{Form, Format};
 use nivid_core::time::format_time;
 use nivid_core::{Error, Generator, Layout, Result, Store};
@@ -121,7 +122,7 @@ impl Setup for RedisScriptSetup {
         })
     }
 
-    fn status(&self, _: Arc<dyn Store>) -> Result<GeneratorStatus> {
+    fn status(&self, _: Arc<dyn Store>, _: &Survey) -> Result<GeneratorStatus> {
         let (mut servers, mut findings) = (Vec::new(), Vec::new());
         for server in self.builder.clone()?.open()?.status() {
             findings.extend(server.trouble.as_ref().map(ToString::to_string));

@@ -4,7 +4,7 @@ use std::iter;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use nivid_core::admin::SerialAdmin;
+use nivid_core::admin::{SerialAdmin, Survey};
 use nivid_core::format::{Form, Format};
 use nivid_core::{Generator, Result, Serial, SerialBuilder, Store, Template};
 use serde::Deserialize;
@@ -145,8 +145,8 @@ impl Setup for SerialSetup {
         })
     }
 
-    fn status(&self, store: Arc<dyn Store>) -> Result<GeneratorStatus> {
-        let count = self.builder.clone().admin(store)?.status()?;
+    fn status(&self, store: Arc<dyn Store>, survey: &Survey) -> Result<GeneratorStatus> {
+        let count = self.builder.clone().admin(store)?.status_in(survey)?;
         let headroom = Headroom::Count(CountReport::new(&count, Some(&self.template)));
         let findings = count.findings.into_iter();
         #[cfg(feature = "redis")]

@@ -5,7 +5,7 @@ use std::iter;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use nivid_core::admin::SnowflakeAdmin;
+use nivid_core::admin::{SnowflakeAdmin, Survey};
 use nivid_core::format::Format;
 use nivid_core::time::{format_time, parse_duration, parse_epoch};
 use nivid_core::{
@@ -141,8 +141,8 @@ impl Setup for SnowflakeBuilder {
         Box::pin(async { Ok(self.clone().open_async(store?).await?.into()) })
     }
 
-    fn status(&self, store: Arc<dyn Store>) -> Result<GeneratorStatus> {
-        let pool = self.clone().admin(store)?.status()?;
+    fn status(&self, store: Arc<dyn Store>, survey: &Survey) -> Result<GeneratorStatus> {
+        let pool = self.clone().admin(store)?.status_in(survey)?;
         let headroom = Headroom::Pool(PoolReport {
             layout: self.format().bits()?.layout.name().to_owned(),
             node_ids: pool.node_ids,

@@ -4,6 +4,7 @@ mod generators;
 mod guesses;
 mod operating;
 mod pasted;
+mod scale;
 mod scope;
 mod settings;
 

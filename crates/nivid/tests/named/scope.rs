@@ -108,7 +108,9 @@ fn status_leaves_out_hidden_generators_and_their_holders() {
     let _neighbour = builder.open(Arc::clone(&store)).unwrap();
 
     let all = Status::read(Scope::all(&settings), Some(&store)).unwrap();
-    assert_eq!(all.generators[0].holders[0].generator, "secret-neighbour");
+    assert!(all.generators[0].holders.is_empty());
+    let neighbour = all.generators.last().unwrap();
+    assert_eq!(neighbour.holders[0].generator, "secret-neighbour");
     let some = Status::read(Scope::only(&settings, &is_orders), Some(&store)).unwrap();
     assert_eq!(some.generators[0].name, "orders");
     assert!(!format!("{some:?}").contains("secret"));

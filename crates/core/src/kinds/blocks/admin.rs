@@ -70,11 +70,10 @@ impl CountAdmin {
         let holder = held.map(|record| Holder::new(&record, None, None));
         let (remaining, capacity) = (positions.end - next, positions.end - positions.start);
 
+        let durability = records.once_in_survey("", records.durability()).await?;
         let errors = [
             view.map_or_else(Some, |it| it.count_pause(count.first_claim_ms).or(lost)),
-            common
-                .check_durability(records, &records.durability().await?)
-                .err(),
+            common.check_durability(records, &durability).err(),
             (remaining == 0).then(|| count.exhausted.clone()),
         ];
         let mut findings: Vec<String> = errors.iter().flatten().map(ToString::to_string).collect();

@@ -9,6 +9,7 @@ use super::plan::Plan;
 use crate::kinds::blocks::{CountAdmin, CountStatus};
 use crate::kinds::operating::forget;
 use crate::kinds::operating::holder::Holder;
+use crate::reserve::Survey;
 use crate::{Error, Id, Result, Store};
 
 /// Few counters come this far, and most Snowflake IDs do.
@@ -47,11 +48,16 @@ impl CounterAdmin {
 
     /// Reads how far the counter has come. It writes nothing.
     pub fn status(&self) -> Result<CountStatus> {
-        block_on(self.read_status())
+        self.status_in(&Survey::default())
     }
 
-    async fn read_status(&self) -> Result<CountStatus> {
-        let records = self.counts.context.records();
+    /// [`status`](Self::status), as one of many.
+    pub fn status_in(&self, survey: &Survey) -> Result<CountStatus> {
+        block_on(self.read_status(survey))
+    }
+
+    async fn read_status(&self, survey: &Survey) -> Result<CountStatus> {
+        let records = self.counts.context.records().surveying(survey);
         let status = self.counts.status(&records, &self.plan.count).await?;
         Ok(CountStatus {
             next: self.plan.scale.value_at(status.next),
@@ -77,7 +83,7 @@ impl CounterAdmin {
             )));
         }
         if value >= HUGE && !self.counts.context.force {
-            let next = self.read_status().await?.next;
+            let next = self.read_status(&Survey::default()).await?.next;
             if value / HUGE_GROWTH > next {
                 return Err(Error::invalid(format!(
                     "{above} is far above {next}, where {name} stands, and may be another \

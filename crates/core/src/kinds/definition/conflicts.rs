@@ -1,9 +1,11 @@
 //! Refuses new settings that could give the IDs of another name, or the name's own earlier ones.
 
+use std::iter;
+
 use super::stored::{self, StoredKind};
 use crate::clock::show;
 use crate::quote::quoted;
-use crate::reserve::{Definition, RecordStore, Reservation, Settings, keys};
+use crate::reserve::{Definition, RecordStore, Reservation, Settings, Stored, keys};
 use crate::{Error, ErrorKind, Result, Template};
 
 /// This many templates fit in a record, even if each is as long as a template can be.
@@ -14,6 +16,32 @@ pub(super) fn has_neighbours(settings: &Settings) -> bool {
     !matches!(stored::read(settings), Some(StoredKind::Counter(_)))
 }
 
+/// Settings that a name has, or has had, and that others must keep clear of.
+struct Neighbour {
+    name: String,
+    pool: Option<String>,
+    kind: StoredKind,
+}
+
+async fn read_neighbours(records: &RecordStore) -> Result<Vec<Neighbour>> {
+    let mut neighbours = Vec::new();
+    for (key, text) in records.list(keys::DEFINITIONS).await? {
+        // A damaged definition stops its own generator, and no other.
+        let Ok(Stored { record, .. }) = records.parse::<Definition>(&key, text) else {
+            continue;
+        };
+        let all = iter::once(record.last_settings()).chain(&record.earlier_serials);
+        neighbours.extend(all.filter_map(|settings| {
+            Some(Neighbour {
+                name: key.trim_start_matches(keys::DEFINITIONS).to_owned(),
+                pool: settings.get("pool").cloned(),
+                kind: stored::read(settings)?,
+            })
+        }));
+    }
+    Ok(neighbours)
+}
+
 pub(super) async fn check_neighbours(
     records: &RecordStore,
     name: &str,
@@ -22,46 +50,35 @@ pub(super) async fn check_neighbours(
     let Some(own) = stored::read(settings).filter(|_| has_neighbours(settings)) else {
         return Ok(());
     };
-    for (key, text) in records.list(keys::DEFINITIONS).await? {
-        let other_name = key.trim_start_matches(keys::DEFINITIONS);
-        // A damaged definition stops its own generator, and no other.
-        let other = records.parse::<Definition>(&key, text).ok();
-        let Some(other) = other.filter(|_| other_name != name).map(|it| it.record) else {
-            continue;
+    let neighbours = records.once_in_survey(keys::DEFINITIONS, read_neighbours(records));
+    for other in neighbours.await?.iter().filter(|other| other.name != name) {
+        let other_name = other.name.escape_debug();
+        let message = match (&own, &other.kind) {
+            (StoredKind::Snowflake(own), StoredKind::Snowflake(theirs))
+                if own.pool == theirs.pool && !own.is_kept_apart_from(theirs) =>
+            {
+                format!(
+                    "{name} ({}) could issue the IDs of {other_name} ({}), since their shard \
+                     fields differ; give it that shard field, or `pool = \"NAME\"` if its IDs \
+                     never go where those do",
+                    own.layout.spec(),
+                    theirs.layout.spec()
+                )
+            }
+            (StoredKind::Serial(own), StoredKind::Serial(template))
+                if settings.get("pool") == other.pool.as_ref() && own.can_print_like(template) =>
+            {
+                format!(
+                    "{name} ({}) could print the serials of {other_name} ({}); give it other \
+                     literal text or another length, or `pool = \"NAME\"` if its serials never \
+                     go where those do",
+                    quoted(own.text()),
+                    quoted(template.text())
+                )
+            }
+            _ => continue,
         };
-        let other_name = other_name.escape_debug();
-        for theirs in [other.last_settings()]
-            .into_iter()
-            .chain(&other.earlier_serials)
-        {
-            let message = match (&own, stored::read(theirs)) {
-                (StoredKind::Snowflake(own), Some(StoredKind::Snowflake(theirs)))
-                    if own.pool == theirs.pool && !own.is_kept_apart_from(&theirs) =>
-                {
-                    format!(
-                        "{name} ({}) could issue the IDs of {other_name} ({}), since their shard \
-                         fields differ; give it that shard field, or `pool = \"NAME\"` if its IDs \
-                         never go where those do",
-                        own.layout.spec(),
-                        theirs.layout.spec()
-                    )
-                }
-                (StoredKind::Serial(own), Some(StoredKind::Serial(template)))
-                    if settings.get("pool") == theirs.get("pool")
-                        && own.can_print_like(&template) =>
-                {
-                    format!(
-                        "{name} ({}) could print the serials of {other_name} ({}); give it other \
-                         literal text or another length, or `pool = \"NAME\"` if its serials never \
-                         go where those do",
-                        quoted(own.text()),
-                        quoted(template.text())
-                    )
-                }
-                _ => continue,
-            };
-            return Err(Error::new(ErrorKind::DefinitionMismatch, message));
-        }
+        return Err(Error::new(ErrorKind::DefinitionMismatch, message));
     }
     Ok(())
 }
@@ -94,7 +111,8 @@ pub(super) async fn redefine(
         (Some(StoredKind::Snowflake(old)), _) => old.issued_below(records).await?,
         (Some(StoredKind::Serial(_)), _) => {
             let counts = keys::count(name, Some(""));
-            let was_used = !records.list(&counts).await?.is_empty()
+            let was_used = !definition.counts.is_empty()
+                || !records.list(&counts).await?.is_empty()
                 || !records.list(&keys::count_floor(&counts)).await?.is_empty();
             if was_used && !definition.earlier_serials.contains(&forgotten) {
                 definition.earlier_serials.push(forgotten);

@@ -57,7 +57,8 @@ impl Identity {
         records: &RecordStore,
         purpose: Purpose,
     ) -> Result<Result<StoreView>> {
-        let (root, _) = trust::peek_root(records).await?;
+        let peeked = records.once_in_survey(keys::ROOT, trust::peek_root(records));
+        let root = peeked.await?.0.clone();
         trust::check_store_id(records, root.as_ref())?;
         let stored = records
             .read::<Definition>(&keys::definition(&self.name))

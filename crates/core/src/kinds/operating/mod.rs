@@ -3,4 +3,5 @@
 pub(crate) mod context;
 pub(crate) mod forget;
 pub(crate) mod holder;
+pub(crate) mod live_records;
 pub(crate) mod repair;

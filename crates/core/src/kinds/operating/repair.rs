@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::context::AdminContext;
 use super::holder::Holder;
+use super::live_records::live_keys;
 use crate::clock::span;
 use crate::kinds::blocks::count::is_missing;
 use crate::kinds::definition::stored::is_snowflake;
@@ -47,7 +48,7 @@ impl Repair {
             gone: context.gone.clone(),
             counts_first_release: false,
         };
-        repair.adopt_copies().await?;
+        repair.adopt_copies(name).await?;
         repair.find_missing_counts(name).await?;
         if let Some(pause) = &repair.root.pause {
             // A holder whose registration was lost is unknown until it has read the root.
@@ -60,20 +61,21 @@ impl Repair {
         Ok(repair)
     }
 
-    /// Writes each copied file again as the store's own, once the root has the pause for it.
-    async fn adopt_copies(&mut self) -> Result<()> {
+    /// Writes each copied file again as the store's own, once the root has the pause for it. That of
+    /// a past period stays a copy, and pauses the store if a generator ever comes back to it.
+    async fn adopt_copies(&mut self, name: Option<&str>) -> Result<()> {
         let records = &self.records;
         if !records.store().is_local() {
             return Ok(());
         }
-        for (key, _) in records.list("").await? {
+        for key in live_keys(records, name).await? {
             // A damaged record stops only its own generator.
             let Ok((Some(stored), Some(history))) =
                 records.read_with_history::<AnyRecord>(&key).await
             else {
                 continue;
             };
-            if history.is_copy && key != keys::ROOT {
+            if history.is_copy {
                 if !self
                     .root
                     .pause

@@ -13,7 +13,7 @@ use super::plan::Plan;
 use crate::kinds::blocks::{CountAdmin, CountStatus};
 use crate::kinds::operating::forget;
 use crate::kinds::operating::holder::Holder;
-use crate::reserve::{Definition, keys, trust};
+use crate::reserve::{Definition, Survey, keys, trust};
 use crate::setup;
 use crate::{Error, Result, Store};
 
@@ -54,8 +54,13 @@ impl SerialAdmin {
 
     /// Reads how far the present period has come. It writes nothing.
     pub fn status(&self) -> Result<CountStatus> {
+        self.status_in(&Survey::default())
+    }
+
+    /// [`status`](Self::status), as one of many.
+    pub fn status_in(&self, survey: &Survey) -> Result<CountStatus> {
         let (records, second) = (
-            self.counts.context.records(),
+            self.counts.context.records().surveying(survey),
             self.now_ms().div_euclid(1000),
         );
         let status = block_on(self.counts.status(&records, &self.plan.count_at(second)?))?;

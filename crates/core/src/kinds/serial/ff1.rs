@@ -2,6 +2,8 @@
 //!
 //! At that size each half fits four bytes, so a round is one AES block and its output one `u64`.
 
+use std::array;
+
 use aes::cipher::{BlockCipherEncrypt, KeyInit};
 use aes::{Aes128, Block};
 
@@ -48,7 +50,7 @@ impl Ff1 {
     }
 
     /// Encrypts `first` and the numbers after it. Those past the last value wrap around.
-    pub(super) fn encrypt_from(&self, first: u64, out: &mut [u64; BATCH]) {
+    pub(super) fn encrypt_from(&self, first: u64) -> [u64; BATCH] {
         let [left_size, right_size] = self.moduli.map(|modulus| modulus.value);
         let (mut lefts, mut rights) = ([0; BATCH], [0; BATCH]);
         let (mut left, mut right) = (first / right_size, first % right_size);
@@ -73,9 +75,7 @@ impl Ff1 {
             }
             (changed, fed) = (fed, changed);
         }
-        for (index, number) in out.iter_mut().enumerate() {
-            *number = lefts[index] * right_size + rights[index];
-        }
+        array::from_fn(|index| lefts[index] * right_size + rights[index])
     }
 
     pub(super) fn decrypt(&self, number: u64) -> u64 {

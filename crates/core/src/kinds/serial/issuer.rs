@@ -8,7 +8,7 @@ use super::outlook;
 use super::permutation::Permutation;
 use super::plan::Plan;
 
-use crate::clock::Timeline;
+use crate::clock::{Calibration, Freshness, Timeline};
 use crate::kinds::blocks::{CallState, HeldBlocks};
 use crate::reserve::{Issuer, Refusal, Waiters};
 use crate::sync::{Mutex, lock};
@@ -21,12 +21,17 @@ const LONGEST_RUN: usize = 1024;
 
 pub(crate) struct SerialIssuer {
     state: Mutex<State>,
+    /// Says whether `State::second` still holds. A simulated clock is read each time.
+    freshness: Option<Freshness>,
     plan: Arc<Plan>,
     pub(super) waiters: Arc<Waiters>,
 }
 
 struct State {
     timeline: Timeline,
+    calibration: Calibration,
+    /// The Unix second of the last reading of the clock, whoever made it.
+    second: i64,
     /// The date as it was last printed, and its Unix second.
     dated: Option<(i64, DatedTemplate)>,
     sealed: bool,
@@ -65,6 +70,8 @@ impl SerialIssuer {
         let host = waiters.driver.host();
         let state = State {
             timeline: Timeline::new(host.monotonic(), host.wall(), MAX_STEP),
+            calibration: Calibration::default(),
+            second: 0,
             dated: None,
             sealed: false,
             periods: Vec::new(),
@@ -74,6 +81,7 @@ impl SerialIssuer {
         };
         Self {
             state: Mutex::new(state),
+            freshness: (waiters.driver.is_real_time()).then(|| Freshness::new(host, true)),
             plan: Arc::clone(plan),
             waiters: Arc::new(waiters),
         }
@@ -107,14 +115,30 @@ impl SerialIssuer {
 
     fn read_clock(&self, state: &mut State) -> i64 {
         let host = self.waiters.driver.host();
+        let count = self.freshness.as_ref().map_or(0, Freshness::count);
         let (monotonic, wall) = (host.monotonic(), host.wall());
-        let reading = state.timeline.read(monotonic, wall);
-        if reading.behind.is_none() {
-            return reading.now_us;
+        let mut reading = state.timeline.read(monotonic, wall);
+        if reading.behind.is_some() {
+            state.timeline.restart(monotonic, wall);
+            state.past.order_breaks += 1;
+            reading = state.timeline.read(monotonic, wall);
         }
-        state.timeline.restart(monotonic, wall);
-        state.past.order_breaks += 1;
-        state.timeline.read(monotonic, wall).now_us
+        state.second = reading.now_us.div_euclid(1_000_000);
+        if let Some(freshness) = &self.freshness {
+            // The reading was rounded down to a microsecond.
+            let left_us = 999_999 - reading.now_us.rem_euclid(1_000_000);
+            let left = Duration::from_micros(left_us as u64);
+            freshness.trust(&mut state.calibration, count, monotonic, left);
+        }
+        reading.now_us
+    }
+
+    #[inline]
+    fn present_second(&self, state: &mut State) -> i64 {
+        if !self.freshness.as_ref().is_some_and(Freshness::holds) {
+            self.read_clock(state);
+        }
+        state.second
     }
 
     /// Overwrites at least one of `serials`, and says how many. It never waits.
@@ -137,7 +161,7 @@ impl SerialIssuer {
         if state.sealed {
             return Err(Refusal::Failed(Waiters::closed_error()));
         }
-        let second = self.read_clock(state).div_euclid(1_000_000);
+        let second = self.present_second(state);
         if second >= state.wake_at {
             state.wake_at = i64::MAX;
             self.waiters.wanted.raise();

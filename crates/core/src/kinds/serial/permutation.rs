@@ -3,7 +3,6 @@
 //! It is a stored format, specified in `docs/reference/format.md`: a store holds only counts, so with
 //! another permutation they would print as numbers that were issued before.
 
-use std::sync::Arc;
 use std::{array, fmt};
 
 use aes::cipher::{BlockCipherEncrypt, KeyInit};
@@ -11,80 +10,90 @@ use aes::{Aes128, Block};
 
 use super::ff1::{self, BATCH, Ff1};
 
+/// How many entries of a shuffle are kept. A whole one of 5 digits takes 400 kB, and any entry is
+/// known only once all of it has been made.
+const STRETCH: usize = 2048;
+
 /// Maps the counts below 10^digits onto the numbers below 10^digits, one to one.
-#[derive(Clone)]
 pub(crate) struct Permutation {
+    digits: u32,
     size: u64,
     method: Method,
-}
-
-#[derive(Clone)]
-enum Method {
-    Cipher(Box<Ahead>),
-    Table {
-        numbers: Arc<[u32]>,
-        counts: Arc<[u32]>,
-    },
-}
-
-/// FF1, with the numbers of the counts from `first` on.
-#[derive(Clone)]
-struct Ahead {
-    ff1: Ff1,
+    /// The numbers of the counts from `first` on.
+    ahead: Vec<u64>,
     first: u64,
-    numbers: [u64; BATCH],
+}
+
+enum Method {
+    Cipher(Box<Ff1>),
+    Shuffle {
+        subkey: u128,
+        /// The count of each number, once one has been asked for.
+        counts: Option<Vec<u32>>,
+    },
 }
 
 impl Permutation {
     pub(crate) fn new(key: &[u8; 16], tweak: &str, digits: u32) -> Self {
-        let method = if digits >= ff1::MIN_DIGITS {
-            let ff1 = Ff1::new(key, tweak.as_bytes(), digits);
-            let mut numbers = [0; BATCH];
-            ff1.encrypt_from(0, &mut numbers);
-            Method::Cipher(Box::new(Ahead {
-                ff1,
-                first: 0,
-                numbers,
-            }))
-        } else {
-            let numbers = shuffled(key, tweak.as_bytes(), digits);
-            let mut counts = vec![0; numbers.len()];
-            for (count, &number) in (0..).zip(&numbers) {
-                counts[number as usize] = count;
-            }
-            Method::Table {
-                numbers: numbers.into(),
-                counts: counts.into(),
-            }
+        let method = match digits >= ff1::MIN_DIGITS {
+            true => Method::Cipher(Box::new(Ff1::new(key, tweak.as_bytes(), digits))),
+            false => Method::Shuffle {
+                subkey: subkey(key, tweak.as_bytes(), digits),
+                counts: None,
+            },
         };
-        let size = 10u64.pow(digits);
-        Self { size, method }
+        Self {
+            digits,
+            size: 10u64.pow(digits),
+            method,
+            ahead: Vec::new(),
+            first: 0,
+        }
     }
 
     /// The number for `count`, which is below 10^digits. Fastest for counts in rising order.
     #[inline]
     pub(crate) fn apply(&mut self, count: u64) -> u64 {
         assert!(count < self.size, "a period ends at its last count");
+        if count.wrapping_sub(self.first) >= self.ahead.len() as u64 {
+            self.look_ahead(count);
+        }
+        self.ahead[(count - self.first) as usize]
+    }
+
+    #[inline(never)]
+    fn look_ahead(&mut self, first: u64) {
+        self.first = first;
+        self.ahead.clear();
         match &mut self.method {
-            Method::Table { numbers, .. } => numbers[count as usize].into(),
-            Method::Cipher(ahead) => {
-                if count.wrapping_sub(ahead.first) >= BATCH as u64 {
-                    ahead.ff1.encrypt_from(count, &mut ahead.numbers);
-                    ahead.first = count;
-                }
-                ahead.numbers[(count - ahead.first) as usize]
+            Method::Cipher(ff1) => self.ahead.extend(ff1.encrypt_from(first)),
+            Method::Shuffle { subkey, .. } => {
+                let numbers = shuffled(*subkey, self.digits);
+                let stretch = numbers[first as usize..].iter().take(STRETCH);
+                self.ahead.extend(stretch.map(|number| u64::from(*number)));
             }
         }
     }
 
     /// The count that gives `number`, which is below 10^digits.
-    pub(crate) fn invert(&self, number: u64) -> u64 {
+    pub(crate) fn invert(&mut self, number: u64) -> u64 {
         assert!(number < self.size, "the number has too many digits");
-        match &self.method {
-            Method::Table { counts, .. } => counts[number as usize].into(),
-            Method::Cipher(ahead) => ahead.ff1.decrypt(number),
+        match &mut self.method {
+            Method::Cipher(ff1) => ff1.decrypt(number),
+            Method::Shuffle { subkey, counts } => {
+                let counts = counts.get_or_insert_with(|| inverse(&shuffled(*subkey, self.digits)));
+                counts[number as usize].into()
+            }
         }
     }
+}
+
+fn inverse(numbers: &[u32]) -> Vec<u32> {
+    let mut counts = vec![0; numbers.len()];
+    for (count, &number) in (0..).zip(numbers) {
+        counts[number as usize] = count;
+    }
+    counts
 }
 
 impl fmt::Debug for Permutation {
@@ -95,33 +104,38 @@ impl fmt::Debug for Permutation {
     }
 }
 
-/// A Fisher-Yates shuffle, drawing on AES in counter mode under a key for this tweak and size.
-fn shuffled(key: &[u8; 16], tweak: &[u8], digits: u32) -> Vec<u32> {
+/// The key of the shuffle for this tweak and size.
+fn subkey(key: &[u8; 16], tweak: &[u8], digits: u32) -> u128 {
     // FF1's first block starts with 1, so the two never share an input.
     let mut message = vec![0; 8];
     message.extend(digits.to_be_bytes());
     message.extend((tweak.len() as u32).to_be_bytes());
     message.extend(tweak);
     message.resize(message.len().next_multiple_of(16), 0);
-    let subkey = ff1::cbc_mac(&Aes128::new(key.into()), message.as_chunks().0);
+    ff1::cbc_mac(&Aes128::new(key.into()), message.as_chunks().0)
+}
 
+/// A Fisher-Yates shuffle, drawing on AES in counter mode.
+fn shuffled(subkey: u128, digits: u32) -> Vec<u32> {
     let cipher = Aes128::new(&subkey.to_be_bytes().into());
-    let blocks = (0u128..).step_by(BATCH).flat_map(|first| {
+    let mut choices = 10u32.pow(digits);
+    let mut table: Vec<u32> = (0..choices).collect();
+    for first in (0u128..).step_by(BATCH) {
         let mut blocks: [Block; BATCH] =
             array::from_fn(|index| (first + index as u128).to_be_bytes().into());
         cipher.encrypt_blocks(&mut blocks);
-        blocks.map(|block| u128::from_be_bytes(block.0))
-    });
-    let mut words = blocks.flat_map(|block| [96, 64, 32, 0].map(|shift| (block >> shift) as u32));
-
-    let size = 10u32.pow(digits);
-    let mut table: Vec<u32> = (0..size).collect();
-    for choices in (2..=size).rev() {
-        // Words above the last whole multiple would favour the low places.
-        let last_fair = u32::MAX - choices.wrapping_neg() % choices;
-        let word = words.find(|&word| word <= last_fair);
-        let place = word.expect("the stream is endless") % choices;
-        table.swap(choices as usize - 1, place as usize);
+        for word in blocks.iter().flat_map(|block| block.0.as_chunks().0) {
+            let word = u32::from_be_bytes(*word);
+            let place = word % choices;
+            // Words above the last whole multiple would favour the low places.
+            if choices > 1 && (word - place).checked_add(choices - 1).is_some() {
+                choices -= 1;
+                table.swap(choices as usize, place as usize);
+            }
+        }
+        if choices == 1 {
+            break;
+        }
     }
     table
 }
@@ -174,12 +188,23 @@ mod tests {
 
     #[test]
     fn the_shuffle_holds_every_number_and_depends_on_key_and_tweak() {
-        let table = shuffled(&KEY, b"a", 3);
-        assert_ne!(table, shuffled(&KEY, b"a\0", 3));
-        assert_ne!(table, shuffled(&[7; 16], b"a", 3));
+        let table = shuffled(subkey(&KEY, b"a", 3), 3);
+        assert_ne!(table, shuffled(subkey(&KEY, b"a\0", 3), 3));
+        assert_ne!(table, shuffled(subkey(&[7; 16], b"a", 3), 3));
         let mut sorted = table;
         sorted.sort_unstable();
         assert!(sorted.into_iter().eq(0..1000));
+    }
+
+    #[test]
+    fn a_short_number_keeps_a_small_stretch_of_the_same_shuffle() {
+        let mut permutation = Permutation::new(&KEY, TWEAK, 5);
+        assert_eq!(permutation.ahead.capacity(), 0);
+        let whole = shuffled(subkey(&KEY, TWEAK.as_bytes(), 5), 5);
+        for count in (0..5_000).chain(97_000..100_000).chain(10..20) {
+            assert_eq!(permutation.apply(count), u64::from(whole[count as usize]));
+        }
+        assert!(size_of::<u64>() * permutation.ahead.capacity() <= 16 * 1024);
     }
 
     #[test]

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use futures_lite::future::block_on;
 
+use super::occupancy::Occupancy;
 use super::pinned::honest_lead;
 use super::plan::Plan;
 use super::raise::{self, Existing};
-use super::vacancies::{is_free, list_nodes};
+use super::vacancies::is_free;
 use crate::clock::{micros, show, show_span, span, to_millis};
 use crate::kinds::definition::Purpose;
 use crate::kinds::operating::context::AdminContext;
@@ -17,7 +18,7 @@ use crate::kinds::operating::forget;
 use crate::kinds::operating::holder::Holder;
 use crate::kinds::operating::repair::Repair;
 use crate::layout::Decoded;
-use crate::reserve::{RecordStore, Reservation, Stored, keys};
+use crate::reserve::{RecordStore, Reservation, Stored, Survey, keys};
 use crate::store::Swap;
 use crate::{Error, ErrorKind, Id, Result, Store};
 
@@ -71,14 +72,21 @@ impl SnowflakeAdmin {
 
     /// Reads the pool. It writes nothing.
     pub fn status(&self) -> Result<PoolStatus> {
-        block_on(self.read_status(&self.context.records()))
+        self.status_in(&Survey::default())
+    }
+
+    /// [`status`](Self::status), as one of many. Of the generators that share a pool, only the first
+    /// has the holders of other names, and the findings about single node IDs.
+    pub fn status_in(&self, survey: &Survey) -> Result<PoolStatus> {
+        block_on(self.read_status(&self.context.records().surveying(survey)))
     }
 
     async fn read_status(&self, records: &RecordStore) -> Result<PoolStatus> {
         let (plan, shape) = (&self.plan, &self.plan.shape);
         let view = plan.identity.peek(records, Purpose::Issue).await?;
         let floor = records.floor(&keys::pool_floor(&plan.pool)).await?.floor;
-        let listed = list_nodes(records, plan, |_| true).await?;
+        let occupancy = Occupancy::read(records, plan).await?;
+        let is_first = occupancy.take_report();
         let now_us = records.wall_us();
         let now_tick = shape.tick_at(now_us);
 
@@ -92,16 +100,16 @@ impl SnowflakeAdmin {
 
         let node_ids = plan.nodes.count();
         let (mut holders, mut free_node_ids) = (Vec::new(), node_ids);
-        for (&node, Stored { record, .. }) in &listed {
+        for &(node, ref record) in &occupancy.nodes {
             if is_free(plan, record, now_tick) {
                 continue;
             }
             free_node_ids -= u64::from(plan.nodes.contains(node));
             let ends_us = plan.passes_us(record.ceiling);
-            if !record.given_back {
+            if !record.given_back && (is_first || record.generator == plan.name()) {
                 holders.push(Holder::new(record, Some(node), Some(to_millis(ends_us))));
             }
-            if span(now_us, ends_us) > honest_lead(plan, record) + plan.max_step {
+            if is_first && span(now_us, ends_us) > honest_lead(plan, record) + plan.max_step {
                 findings.push(format!(
                     "node {node} is reserved until {}, which only a wrong clock explains; correct \
                      it, and leave the node ID reserved. Only if no ID from after now is kept \

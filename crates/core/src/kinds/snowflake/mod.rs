@@ -12,6 +12,7 @@ mod lease;
 mod modes;
 mod node;
 mod node_set;
+mod occupancy;
 mod pinned;
 mod plan;
 mod raise;

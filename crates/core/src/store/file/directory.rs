@@ -85,10 +85,11 @@ impl Directory {
         };
         // A map, because a file that is replaced meanwhile may be listed twice.
         let mut records = std::collections::BTreeMap::new();
+        let stem = names::stem(prefix);
         for entry in entries {
             let name = entry.map_err(unlistable)?.file_name();
-            if let Some(key) = name.to_str().and_then(names::key_of)
-                && key.starts_with(prefix)
+            if name.as_encoded_bytes().starts_with(stem.as_bytes())
+                && let Some(key) = name.to_str().and_then(names::key_of)
                 && let Some(value) = self.get(&key)?
             {
                 records.insert(key, value);
