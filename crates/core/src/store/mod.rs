@@ -2,6 +2,7 @@
 
 mod file;
 mod history;
+pub(crate) mod indexing;
 mod interface;
 mod memory;
 mod workers;

@@ -15,7 +15,8 @@ use crate::*;
 struct Tally {
     listings: AtomicUsize,
     records_read: AtomicUsize,
-    in_flight: AtomicUsize,
+    /// Each call in flight has a clone.
+    in_flight: Arc<()>,
     most_in_flight: AtomicUsize,
 }
 
@@ -33,11 +34,11 @@ impl Counted {
     ) -> StoreFuture<'a, T> {
         Box::pin(async move {
             let tally = &self.tally;
-            let in_flight = tally.in_flight.fetch_add(1, SeqCst) + 1;
+            let flying = Arc::clone(&tally.in_flight);
+            let in_flight = Arc::strong_count(&flying) - 1;
             tally.most_in_flight.fetch_max(in_flight, SeqCst);
             yield_now().await;
             let answer = call.await;
-            tally.in_flight.fetch_sub(1, SeqCst);
             let records = answer.as_ref().map_or(0, records_in);
             tally.records_read.fetch_add(records, SeqCst);
             answer
@@ -166,7 +167,8 @@ fn many_counters_open_hear_news_and_close_a_few_at_a_time() {
     let (operator, _) = counted(&settings, store);
     let _ = operator.raise("g0", 1).unwrap();
     nivid.close().unwrap();
-    assert!(tally.most_in_flight.load(SeqCst) < 50);
+    let most_in_flight = tally.most_in_flight.load(SeqCst);
+    assert!(most_in_flight < COUNTERS / 10, "{most_in_flight} at once");
 
     let status = serde_json::to_value(operator.status().unwrap()).unwrap();
     for generator in status["generators"].as_array().unwrap() {

@@ -7,6 +7,8 @@ mod copies;
 mod damage;
 #[cfg(unix)]
 mod disk;
+#[cfg(target_os = "linux")]
+mod index;
 mod slow;
 
 use std::collections::BTreeMap;

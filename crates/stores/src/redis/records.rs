@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
-use nivid_core::store::{Durability, History, MAX_LISTED};
+use nivid_core::raw::{INDEXED_PREFIXES, admits_first_release, indexed_prefix};
+use nivid_core::store::{Durability, History, MAX_LISTED, ROOT_KEY};
 use redis::{FromRedisValue, cmd};
 
 use super::durability::Persistence;
@@ -16,13 +17,11 @@ const FIELDS_PER_PAGE: usize = 1000;
 /// Starts the fields that the scripts keep for themselves. No record's key has it.
 const NOT_A_RECORD: &[u8] = b"#";
 
-/// Takes the field, the new value and, unless the field must be absent, the expected one.
-/// The count of writes lets a running process see that the hash went back.
-const SWAP: &str = "\
-if redis.call('HGET', KEYS[1], ARGV[1]) ~= (ARGV[3] or false) then return 0 end
-local writes = (tonumber(redis.call('HGET', KEYS[1], '#writes')) or 0) + 1
-redis.call('HSET', KEYS[1], ARGV[1], ARGV[2], '#writes', string.format('%d', writes))
-return 1";
+const SWAP: &str = include_str!("swap.lua");
+const LIST: &str = include_str!("list.lua");
+
+/// The key to go on from, and keys with their values.
+type IndexPage = (Vec<u8>, Vec<Vec<Vec<u8>>>);
 
 impl Session {
     pub(super) fn read_from_hash<T: FromRedisValue>(&self, reply: Reply) -> Answer<T> {
@@ -35,21 +34,36 @@ impl Session {
             reply => read(reply),
         }
     }
-}
 
-impl Records for Session {
-    async fn get(&mut self, key: &str) -> Answer<Option<String>> {
-        let mut command = cmd("HGET");
-        let reply = self.run(command.arg(&self.settings.hash).arg(key)).await?;
-        Ok(self.read_from_hash::<Option<Vec<u8>>>(reply)?.map(text))
+    /// `None` if the index cannot tell.
+    async fn list_by_index(&mut self, prefix: &str) -> Answer<Option<Vec<(String, String)>>> {
+        let Some(chain) = indexed_prefix(prefix) else {
+            return Ok(None);
+        };
+        let hash = [self.settings.hash.clone()];
+        let (mut records, mut from) = (Vec::new(), Vec::new());
+        // A damaged chain may have no end.
+        for _ in 0..=MAX_LISTED / FIELDS_PER_PAGE {
+            let connection = self.instance.identity();
+            let arguments = (chain, &from, prefix, FIELDS_PER_PAGE);
+            let reply = self.eval(LIST, &hash, arguments).await?;
+            let has_moved = !from.is_empty() && self.instance.identity() != connection;
+            let page = self.read_from_hash::<Option<IndexPage>>(reply)?;
+            let Some((next, page)) = page.filter(|_| !has_moved) else {
+                break;
+            };
+            let pairs = page.into_iter().flat_map(<[Vec<u8>; 2]>::try_from);
+            records.extend(pairs.map(|[key, value]| (text(key), text(value))));
+            if next.is_empty() {
+                return Ok(Some(records));
+            }
+            from = next;
+        }
+        Ok(None)
     }
 
-    async fn get_with_history(&mut self, key: &str) -> Answer<(Option<String>, Option<History>)> {
-        let (value, history) = self.read_with_history(key).await?;
-        Ok((value.map(text), Some(history)))
-    }
-
-    async fn list(&mut self, prefix: &str) -> Answer<Vec<(String, String)>> {
+    /// Goes through the whole hash.
+    async fn scan(&mut self, prefix: &str) -> Answer<Vec<(String, String)>> {
         let mut pattern: String = prefix.chars().flat_map(|letter| ['\\', letter]).collect();
         pattern.push('*');
         // A scan may give a field twice.
@@ -77,10 +91,37 @@ impl Records for Session {
             cursor = next;
         }
     }
+}
+
+impl Records for Session {
+    async fn get(&mut self, key: &str) -> Answer<Option<String>> {
+        let mut command = cmd("HGET");
+        let reply = self.run(command.arg(&self.settings.hash).arg(key)).await?;
+        Ok(self.read_from_hash::<Option<Vec<u8>>>(reply)?.map(text))
+    }
+
+    async fn get_with_history(&mut self, key: &str) -> Answer<(Option<String>, Option<History>)> {
+        let (value, history) = self.read_with_history(key).await?;
+        Ok((value.map(text), Some(history)))
+    }
+
+    async fn list(&mut self, prefix: &str) -> Answer<Vec<(String, String)>> {
+        match self.list_by_index(prefix).await? {
+            Some(records) => Ok(records),
+            None => self.scan(prefix).await,
+        }
+    }
 
     async fn swap(&mut self, key: &str, expected: Option<&str>, new: &str) -> Answer<bool> {
         let hash = [self.settings.hash.clone()];
-        let reply = self.eval(SWAP, &hash, (key, new, expected)).await?;
+        let upkeep = match key {
+            ROOT_KEY if expected.is_some_and(admits_first_release) => "remake",
+            ROOT_KEY => "mend",
+            _ => "",
+        };
+        let expected = expected.map_or_else(String::new, |value| format!("={value}"));
+        let arguments = (key, new, expected, upkeep, &INDEXED_PREFIXES[..]);
+        let reply = self.eval(SWAP, &hash, arguments).await?;
         Ok(self.read_from_hash::<i64>(reply)? == 1)
     }
 

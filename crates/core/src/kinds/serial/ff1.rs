@@ -12,8 +12,11 @@ pub(super) const MIN_DIGITS: u32 = 6;
 /// How many numbers go through the rounds side by side, to keep the AES units busy.
 pub(super) const BATCH: usize = 64;
 const ROUNDS: u8 = 10;
+/// Up to 8 digits a half has at most this many values, so all that the rounds can add fits 200 kB.
+const LARGEST_TABLE: u64 = 10_000;
+/// Only a serial that has come to this many numbers in one period is worth that memory.
+const TABULATE_AFTER: u64 = 500_000;
 
-#[derive(Clone)]
 pub(super) struct Ff1 {
     cipher: Aes128,
     /// The CBC-MAC's last input block, but for the round and the half.
@@ -21,6 +24,9 @@ pub(super) struct Ff1 {
     half_bits: u32,
     /// Ten to the digits of the left half, and of the right.
     moduli: [Modulus; 2],
+    encrypted: u64,
+    /// For each round, what it adds for each value of the half that it is fed. Empty at first.
+    tables: Vec<Vec<u16>>,
 }
 
 impl Ff1 {
@@ -46,12 +52,19 @@ impl Ff1 {
             cipher,
             half_bits: half_bytes * 8,
             moduli,
+            encrypted: 0,
+            tables: Vec::new(),
         }
     }
 
     /// Encrypts `first` and the numbers after it. Those past the last value wrap around.
-    pub(super) fn encrypt_from(&self, first: u64) -> [u64; BATCH] {
+    pub(super) fn encrypt_from(&mut self, first: u64) -> [u64; BATCH] {
         let [left_size, right_size] = self.moduli.map(|modulus| modulus.value);
+        self.encrypted += BATCH as u64;
+        if self.encrypted > TABULATE_AFTER && right_size <= LARGEST_TABLE && self.tables.is_empty()
+        {
+            self.tables = (0..ROUNDS).map(|round| self.table(round)).collect();
+        }
         let (mut lefts, mut rights) = ([0; BATCH], [0; BATCH]);
         let (mut left, mut right) = (first / right_size, first % right_size);
         for halves in lefts.iter_mut().zip(&mut rights) {
@@ -62,20 +75,37 @@ impl Ff1 {
             }
         }
 
-        let mut blocks = [Block::default(); BATCH];
         let (mut changed, mut fed) = (&mut lefts, &mut rights);
         for round in 0..ROUNDS {
-            for (block, &half) in blocks.iter_mut().zip(fed.iter()) {
-                *block = self.input(round, half);
-            }
-            self.cipher.encrypt_blocks(&mut blocks);
             let modulus = self.moduli[usize::from(round % 2)];
-            for (half, block) in changed.iter_mut().zip(&blocks) {
-                *half = modulus.wrap(*half + modulus.reduce(output(block)));
+            let addends = match self.tables.get(usize::from(round)) {
+                Some(table) => array::from_fn(|index| table[fed[index] as usize].into()),
+                None => self.addends(round, fed),
+            };
+            for (half, addend) in changed.iter_mut().zip(addends) {
+                *half = modulus.wrap(*half + addend);
             }
             (changed, fed) = (fed, changed);
         }
         array::from_fn(|index| lefts[index] * right_size + rights[index])
+    }
+
+    /// What `round` adds to one half, for each of the other halves `fed`.
+    fn addends(&self, round: u8, fed: &[u64; BATCH]) -> [u64; BATCH] {
+        let mut blocks: [Block; BATCH] = array::from_fn(|index| self.input(round, fed[index]));
+        self.cipher.encrypt_blocks(&mut blocks);
+        let modulus = self.moduli[usize::from(round % 2)];
+        array::from_fn(|index| modulus.reduce(output(&blocks[index])))
+    }
+
+    fn table(&self, round: u8) -> Vec<u16> {
+        let size = self.moduli[1].value;
+        let mut table = Vec::with_capacity((size as usize).next_multiple_of(BATCH));
+        for first in (0..size).step_by(BATCH) {
+            let addends = self.addends(round, &array::from_fn(|index| first + index as u64));
+            table.extend(addends.map(|addend| addend as u16));
+        }
+        table
     }
 
     pub(super) fn decrypt(&self, number: u64) -> u64 {
@@ -135,5 +165,25 @@ impl Modulus {
     #[inline]
     fn wrap(self, number: u64) -> u64 {
         number.min(number.wrapping_sub(self.value))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tables_give_the_same_numbers() {
+        for digits in 6..=9 {
+            let new = || Ff1::new(&[7; 16], b"count/orders/all", digits);
+            let (mut plain, mut busy) = (new(), new());
+            busy.encrypted = TABULATE_AFTER;
+            let size = 10u64.pow(digits);
+            for first in (0..size).step_by(size as usize / 500 + 1).chain([size - 1]) {
+                assert_eq!(busy.encrypt_from(first), plain.encrypt_from(first));
+            }
+            assert!(plain.tables.is_empty());
+            assert_eq!(busy.tables.is_empty(), digits > 8);
+        }
     }
 }

@@ -3,16 +3,19 @@
 //! A record is replaced by renaming a synced draft over it, so a reader needs no lock and a crash
 //! at any point leaves the old value or the new one.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::ErrorKind::{NotFound, PermissionDenied};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::disk::{Found, create_durably, read_record, sync_rename, write_synced};
+use super::index::Index;
 use super::names::{self, DRAFT, LOCK, RECORD};
-use super::origin;
 use crate::fork::Unshared;
-use crate::store::interface::{MAX_LISTED, MAX_VALUE_BYTES, Swap};
+use crate::store::indexing::{admits_first_release, indexed_prefix};
+use crate::store::interface::{MAX_LISTED, ROOT_KEY, Swap};
 use crate::{Error, ErrorKind, Result};
 
 /// A writer holds a lock for two syncs. One that holds it longer may be stopped, so we move on.
@@ -20,17 +23,10 @@ const LONGEST_LOCK_WAIT: Duration = Duration::from_millis(100);
 const LOCK_POLL: Duration = Duration::from_millis(1);
 
 /// A clone of the records would be a second store, and a serial's key is a secret.
-const GITIGNORE: &str = "/*.record\n/*.draft\n/*+*.lock\n/root.lock\n/copy.lock\n";
+const GITIGNORE: &str = "/*.record\n/*.draft\n/*+*.lock\n/root.lock\n/copy.lock\n/keys.index\n";
 
 #[derive(Debug)]
 pub(super) struct Directory(PathBuf);
-
-/// A record as its file has it.
-pub(super) struct Found {
-    pub(super) value: String,
-    /// `None` where the file, or its file system, cannot show that.
-    pub(super) is_copy: Option<bool>,
-}
 
 impl Directory {
     pub(super) fn open(path: &Path) -> Result<Self> {
@@ -71,7 +67,13 @@ impl Directory {
     pub(super) fn find(&self, key: &str) -> Result<Option<Found>> {
         let path = self.file(key, RECORD);
         match read_record(&self.0, &path) {
-            Ok(found) => Ok(Some(found)),
+            Ok(found) => {
+                // A file that was put here by hand must be listed too, so that `recover` finds it.
+                if found.origin.is_none() {
+                    let _ = self.index().add(key);
+                }
+                Ok(Some(found))
+            }
             Err(error) if error.kind() == NotFound => Ok(None),
             Err(error) => Err(failure("read", &path, error)),
         }
@@ -79,27 +81,29 @@ impl Directory {
 
     pub(super) fn list(&self, prefix: &str) -> Result<Vec<(String, String)>> {
         let unlistable = |error| failure("list", &self.0, error);
-        let entries = match fs::read_dir(&self.0) {
-            Err(error) if error.kind() == NotFound => return Ok(Vec::new()),
-            entries => entries.map_err(unlistable)?,
-        };
-        // A map, because a file that is replaced meanwhile may be listed twice.
-        let mut records = std::collections::BTreeMap::new();
-        let stem = names::stem(prefix);
-        for entry in entries {
-            let name = entry.map_err(unlistable)?.file_name();
-            if name.as_encoded_bytes().starts_with(stem.as_bytes())
-                && let Some(key) = name.to_str().and_then(names::key_of)
-                && let Some(value) = self.get(&key)?
-            {
-                records.insert(key, value);
+        let mut records = Vec::new();
+        for key in self.keys(prefix).map_err(unlistable)? {
+            let path = self.file(&key, RECORD);
+            match read_record(&self.0, &path) {
+                Ok(found) => records.push((key, found.value)),
+                Err(error) if error.kind() == NotFound => {}
+                Err(error) => return Err(failure("read", &path, error)),
             }
             if records.len() > MAX_LISTED {
                 let too_many = format!("more than {MAX_LISTED} records start with {prefix}");
                 return Err(unlistable(io::Error::other(too_many)));
             }
         }
-        Ok(records.into_iter().collect())
+        Ok(records)
+    }
+
+    /// Some may have no record.
+    fn keys(&self, prefix: &str) -> io::Result<BTreeSet<String>> {
+        let origin = indexed_prefix(prefix).and_then(|_| self.root_origin());
+        match origin.and_then(|origin| self.index().keys(&origin, prefix)) {
+            Some(keys) => Ok(keys),
+            None => names::scan(&self.0, &[prefix], &[RECORD]),
+        }
     }
 
     pub(super) fn swap(
@@ -116,8 +120,13 @@ impl Directory {
         let Some(_held) = held else {
             return Ok(Swap::Busy);
         };
-        if self.get(key)?.as_deref() != expected {
+        let found = self.find(key)?;
+        if found.as_ref().map(|found| found.value.as_str()) != expected {
             return Ok(Swap::Conflict);
+        }
+        if found.is_none() {
+            let added = self.index().add(key);
+            added.map_err(|error| failure("write", &self.index().path(), error))?;
         }
         let (draft, record) = (self.file(key, DRAFT), self.file(key, RECORD));
         write_synced(&self.0, &draft, new)
@@ -127,7 +136,22 @@ impl Directory {
                 let _ = fs::remove_file(&draft);
                 failure("write", &record, error)
             })?;
+        if key == ROOT_KEY
+            && let Some(origin) = self.root_origin()
+        {
+            let before = found.filter(|found| !admits_first_release(&found.value));
+            // If this fails, the index is not that of the new root, and so is not used.
+            let _ = (self.index()).follow_root(before.and_then(|it| it.origin).as_deref(), &origin);
+        }
         Ok(Swap::Done)
+    }
+
+    fn index(&self) -> Index<'_> {
+        Index::of(&self.0)
+    }
+
+    fn root_origin(&self) -> Option<String> {
+        self.find(ROOT_KEY).ok()??.origin
     }
 
     /// The file is opened afresh each time: a kept descriptor would exclude neither other threads
@@ -169,84 +193,6 @@ impl Drop for Held {
     fn drop(&mut self) {
         let _ = self.file.unlock();
     }
-}
-
-fn read_record(directory: &Path, path: &Path) -> io::Result<Found> {
-    let (file, mut bytes) = (File::open(path)?, Vec::with_capacity(512));
-    // Too long or not UTF-8: either way the text then fails its checksum.
-    let limit = MAX_VALUE_BYTES + origin::MAX_LINE_BYTES;
-    (&file).take(limit as u64).read_to_end(&mut bytes)?;
-    let mut value = String::from_utf8_lossy(&bytes).into_owned();
-    let actual = origin::line(&file.metadata()?, &directory.metadata()?);
-    let lines = origin::take_line(&mut value).zip(actual);
-    Ok(Found {
-        value,
-        is_copy: lines.map(|(written, actual)| written != actual),
-    })
-}
-
-fn write_synced(directory: &Path, path: &Path, text: &str) -> io::Result<()> {
-    let mut file = match create_private(directory, path) {
-        // Left by a writer that was killed, perhaps another user's.
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-            fs::remove_file(path).and_then(|()| create_private(directory, path))
-        }
-        created => created,
-    }?;
-    let last_line = origin::line(&file.metadata()?, &directory.metadata()?).unwrap_or_default();
-    file.write_all([text, &last_line].concat().as_bytes())?;
-    file.sync_data()
-}
-
-/// Whoever reads a serial's key can foretell its numbers, so a file is only for those who may
-/// write in the directory.
-#[cfg(unix)]
-fn create_private(directory: &Path, path: &Path) -> io::Result<File> {
-    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
-
-    let directory = directory.metadata()?;
-    let is_public = directory.mode() & 0o002 != 0;
-    let mode = if is_public { 0o666 } else { 0o660 };
-    let mut options = OpenOptions::new();
-    let file = options.write(true).create_new(true).mode(mode).open(path)?;
-    // After `sudo nivid raise`, or a write by another of its group, the owner must still read it.
-    let _ = fchown(&file, Some(directory.uid()), Some(directory.gid()))
-        .or_else(|_| fchown(&file, None, Some(directory.gid())));
-    Ok(file)
-}
-
-#[cfg(not(unix))]
-fn create_private(_: &Path, path: &Path) -> io::Result<File> {
-    File::create_new(path)
-}
-
-/// Windows cannot sync a directory, and commits a file's new name when the file is flushed.
-fn sync_rename(directory: &Path, file: &Path) -> io::Result<()> {
-    match cfg!(unix) {
-        true => sync_directory(directory),
-        false => OpenOptions::new().write(true).open(file)?.sync_all(),
-    }
-}
-
-fn sync_directory(path: &Path) -> io::Result<()> {
-    if cfg!(unix) {
-        File::open(path)?.sync_all()?;
-    }
-    Ok(())
-}
-
-/// Creates `path` and its missing parents, so that a power cut cannot take them away again.
-fn create_durably(path: &Path) -> io::Result<()> {
-    let missing = path.ancestors().take_while(|dir| !dir.is_dir()).count();
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o770);
-    builder.recursive(true).create(path)?;
-    path.ancestors()
-        .skip(1)
-        .take(missing)
-        .try_for_each(sync_directory)
 }
 
 fn failure(action: &str, path: &Path, error: io::Error) -> Error {

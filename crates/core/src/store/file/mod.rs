@@ -1,6 +1,8 @@
 //! A store in a directory.
 
 mod directory;
+mod disk;
+mod index;
 mod mount;
 mod names;
 mod origin;

@@ -1,5 +1,9 @@
 //! File names for keys. They stay distinct on file systems that ignore letter case.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::{fs, io};
+
 pub(super) const RECORD: &str = ".record";
 pub(super) const LOCK: &str = ".lock";
 pub(super) const DRAFT: &str = ".draft";
@@ -19,9 +23,38 @@ pub(super) fn stem(key: &str) -> String {
     stem
 }
 
-/// The key whose record is in the file `name`; `None` for any other file.
-pub(super) fn key_of(name: &str) -> Option<String> {
-    let given = name.strip_suffix(RECORD)?;
+/// The keys with one of `prefixes` that have a file with one of `suffixes`. It goes through the
+/// whole directory, which may show a file twice if that is replaced meanwhile.
+pub(super) fn scan(
+    directory: &Path,
+    prefixes: &[&str],
+    suffixes: &[&str],
+) -> io::Result<BTreeSet<String>> {
+    let entries = match fs::read_dir(directory) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(BTreeSet::new()),
+        entries => entries?,
+    };
+    let (starts, mut keys) = (
+        Vec::from_iter(prefixes.iter().map(|it| stem(it))),
+        BTreeSet::new(),
+    );
+    for entry in entries {
+        let name = entry?.file_name();
+        if let Some(name) = name.to_str()
+            && starts.iter().any(|start| name.starts_with(start))
+        {
+            keys.extend(
+                suffixes
+                    .iter()
+                    .find_map(|it| key_of(name.strip_suffix(it)?)),
+            );
+        }
+    }
+    Ok(keys)
+}
+
+/// The key whose stem is `given`, if there is one.
+fn key_of(given: &str) -> Option<String> {
     let mut key = Vec::with_capacity(given.len());
     let mut bytes = given.bytes();
     while let Some(byte) = bytes.next() {

@@ -4,6 +4,7 @@ mod access;
 mod cluster;
 mod durability;
 mod history;
+mod index;
 mod scripts;
 mod sentinel;
 mod server;
