@@ -14,11 +14,16 @@ use futures_lite::FutureExt;
 use once_cell::race::OnceBox;
 
 use super::past_registrations::PastRegistrations;
-use super::turns::Turns;
+use super::turns::{Turn, Turns};
 use crate::fork::{PerProcess, spawn_thread};
 use crate::host::{Host, System};
 use crate::sync::{Mutex, lock};
 use crate::{Error, ErrorKind, Result};
+
+/// Enough to keep a store's connections or threads busy.
+const STARTS_AND_ENDS_AT_ONCE: usize = 16;
+/// More than those, so that running generators need not wait for them.
+const CALLS_AT_ONCE: usize = 64;
 
 type Task = Pin<Box<dyn Future<Output = ()> + Send>>;
 type TimerKey = (Instant, u64);
@@ -33,8 +38,8 @@ struct Shared {
     agenda_changed: Condvar,
     /// The state that this driver's generators share for each store, by the store's location.
     shared: Mutex<HashMap<String, Weak<dyn Any + Send + Sync>>>,
-    /// For opening and for giving back.
-    turns: Turns,
+    starts_and_ends: Turns,
+    calls: Turns,
     /// All drivers of a process share these, because they must outlast a driver, which ends with
     /// its last generator.
     past_registrations: Arc<PastRegistrations>,
@@ -64,7 +69,8 @@ impl Driver {
             agenda: Mutex::default(),
             agenda_changed: Condvar::new(),
             shared: Mutex::default(),
-            turns: Turns::default(),
+            starts_and_ends: Turns::new(STARTS_AND_ENDS_AT_ONCE),
+            calls: Turns::new(CALLS_AT_ONCE),
             past_registrations,
         }))
     }
@@ -108,8 +114,33 @@ impl Driver {
         &self.0.past_registrations
     }
 
-    pub(super) fn turns(&self) -> &Turns {
-        &self.0.turns
+    /// Waits for a generator's turn to open or to give back. See [`Self::turn`].
+    pub(super) async fn turn_to_start_or_end(
+        &self,
+        timeout: Duration,
+    ) -> (Option<Turn<'_>>, Instant) {
+        self.turn(&self.0.starts_and_ends, timeout).await
+    }
+
+    /// Waits for the turn of one call to the store. See [`Self::turn`].
+    pub(super) async fn turn_to_call(&self, timeout: Duration) -> (Option<Turn<'_>>, Instant) {
+        self.turn(&self.0.calls, timeout).await
+    }
+
+    /// Returns the turn, and the deadline for its work. If the queue stood still for `timeout`,
+    /// there is no turn and the deadline has passed.
+    async fn turn<'a>(&self, turns: &'a Turns, timeout: Duration) -> (Option<Turn<'a>>, Instant) {
+        let asked = self.now();
+        let deadline = || turns.deadline(asked, timeout);
+        let stalled = async {
+            let mut awaited = None;
+            while awaited.replace(deadline()) != awaited {
+                self.sleep_until(deadline()).await;
+            }
+            None
+        };
+        let turn = async { Some(turns.take().await) }.or(stalled).await;
+        (turn, deadline())
     }
 
     pub(crate) fn is_real_time(&self) -> bool {

@@ -182,10 +182,16 @@ impl RecordStore {
             true => self.timeout,
             false => self.first_wait,
         };
-        let started = self.driver.now();
-        let deadline = started + wait;
-        let answer = self.driver.before(deadline, request(deadline)).await;
-        let took = self.driver.now().saturating_duration_since(started);
+        let (turn, deadline) = self.driver.turn_to_call(wait).await;
+        let answer = match turn {
+            Some(_) => self.driver.before(deadline, request(deadline)).await,
+            None => None,
+        };
+        let now = self.driver.now();
+        if let (Some(turn), Some(Ok(_))) = (turn, &answer) {
+            turn.served(now);
+        }
+        let took = (now + wait).saturating_duration_since(deadline);
         // A store may give up shortly before the deadline, so that it can report its own reason.
         if took >= wait * 3 / 4 {
             self.is_slow.store(true, Ordering::Relaxed);

@@ -2,11 +2,11 @@
 //! back.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use async_lock::SemaphoreGuard;
 use futures_lite::FutureExt;
 
+use super::turns::Turn;
 use super::waiters::Waiters;
 use crate::{Error, ErrorKind, Result};
 
@@ -105,48 +105,22 @@ impl Backoff {
     }
 }
 
-/// A generator's turn to open or to give back.
-struct Turn<'a> {
-    waiters: &'a Waiters,
-    /// `None` if the turn never came, or has ended.
-    held: Option<SemaphoreGuard<'a>>,
-}
-
-impl<'a> Turn<'a> {
-    /// Returns the deadline for the work too. It has passed if the queue stood still for so long.
-    async fn wait(waiters: &'a Waiters) -> (Self, Instant) {
-        let (driver, asked) = (&waiters.driver, waiters.driver.now());
-        let deadline = || driver.turns().deadline(asked, waiters.timeout);
-        let stalled = async {
-            while driver.now() < deadline() {
-                driver.sleep_until(deadline()).await;
-            }
-            None
-        };
-        let held = async { Some(driver.turns().take().await) }
-            .or(stalled)
-            .await;
-        (Self { waiters, held }, deadline())
-    }
-
-    /// Ends the turn, unless `outcome` says that the store has yet to answer.
-    fn end_if_served<T>(&mut self, outcome: &Result<T>) {
-        let error = outcome.as_ref().err();
-        let is_served = error.is_none_or(|error| error.kind() != ErrorKind::StoreUnavailable);
-        if is_served && let Some(_held) = self.held.take() {
-            let driver = &self.waiters.driver;
-            driver.turns().note_served(driver.now());
-        }
+/// Ends a turn to open or to give back, unless `outcome` says that the store has yet to answer.
+fn end_if_served<T>(turn: &mut Option<Turn<'_>>, outcome: &Result<T>, waiters: &Waiters) {
+    let error = outcome.as_ref().err();
+    let is_served = error.is_none_or(|error| error.kind() != ErrorKind::StoreUnavailable);
+    if let Some(turn) = turn.take_if(|_| is_served) {
+        turn.served(waiters.driver.now());
     }
 }
 
 async fn open(waiters: &Waiters, renewer: &mut impl Renewer) -> Result<()> {
     let mut backoff = Backoff::new();
-    let (mut turn, mut deadline) = Turn::wait(waiters).await;
+    let (mut turn, mut deadline) = waiters.driver.turn_to_start_or_end(waiters.timeout).await;
     let mut last_error = None;
     while let Some(step) = waiters.driver.before(deadline, renewer.step()).await {
         if !matches!(step, Ok(Next::Again)) {
-            turn.end_if_served(&step);
+            end_if_served(&mut turn, &step, waiters);
         }
         match step {
             Ok(Next::Rest(_)) => {
@@ -232,9 +206,9 @@ async fn give_back(waiters: &Waiters, renewer: &mut impl Renewer) -> Result<()> 
         }
         renewer.give_back().await
     };
-    let (mut turn, deadline) = Turn::wait(waiters).await;
+    let (mut turn, deadline) = waiters.driver.turn_to_start_or_end(waiters.timeout).await;
     let result = waiters.driver.before(deadline, attempts).await;
     let result = result.unwrap_or_else(|| Err(waiters.timed_out()));
-    turn.end_if_served(&result);
+    end_if_served(&mut turn, &result, waiters);
     result.map_err(|error| error.context("the unused range was not given back"))
 }

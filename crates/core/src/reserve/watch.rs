@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_lock::SemaphoreGuard;
 use futures_lite::FutureExt;
 
 use super::answers::Answers;
@@ -17,7 +16,6 @@ use super::record_store::RecordStore;
 use super::root::{Notice, Root};
 use super::signal::Signal;
 use super::trust;
-use super::turns::Turns;
 use super::waiters::Waiters;
 use crate::clock::to_millis;
 use crate::sync::{Mutex, lock};
@@ -40,8 +38,6 @@ struct Shared {
     observations: Arc<Observations>,
     members: Mutex<Members>,
     registration: async_lock::Mutex<Registration>,
-    /// For reading the records again after news, which all members hear at the same moment.
-    rereading: Turns,
     /// Raised when a member has acted on a notice.
     answered: Signal,
     /// Raised when the last member has left.
@@ -123,11 +119,6 @@ impl Watch {
     pub(crate) fn has_news_after(&self, notice: &Notice) -> bool {
         let observations = &self.shared.observations;
         observations.notice() != *notice || observations.unrecorded_loss().is_some()
-    }
-
-    /// Waits until few enough other generators are reading the news.
-    pub(crate) async fn turn_to_reread(&self) -> SemaphoreGuard<'_> {
-        self.shared.rereading.take().await
     }
 
     /// Says that the counter or serial `name` has acted on `notice`.

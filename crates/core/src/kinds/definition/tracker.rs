@@ -42,10 +42,6 @@ impl ViewTracker {
                 Ok((Arc::clone(known), false))
             }
             known => {
-                let _turn = match known {
-                    Some(_) => Some(self.watch.turn_to_reread().await),
-                    None => None,
-                };
                 let opening = self
                     .identity
                     .open(self.records(), Purpose::Issue, known.as_deref());
