@@ -105,6 +105,11 @@ impl Claim {
         self.confirmed_to
     }
 
+    /// From the next write on, the holder counts as alive for at least `lease` after each.
+    pub(crate) fn lengthen_lease(&mut self, lease: Duration) {
+        self.mine.lease_ms = self.mine.lease_ms.max(to_millis(micros(lease)));
+    }
+
     /// Whether this claim has gained a range.
     pub(crate) fn is_held(&self) -> bool {
         self.confirmed_to > self.mine.start

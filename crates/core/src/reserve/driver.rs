@@ -133,11 +133,13 @@ impl Driver {
         let asked = self.now();
         let deadline = || turns.deadline(asked, timeout);
         let stalled = async {
-            let mut awaited = None;
-            while awaited.replace(deadline()) != awaited {
-                self.sleep_until(deadline()).await;
+            loop {
+                let awaited = deadline();
+                self.sleep_until(awaited).await;
+                if deadline() == awaited {
+                    return None;
+                }
             }
-            None
         };
         let turn = async { Some(turns.take().await) }.or(stalled).await;
         (turn, deadline())

@@ -8,6 +8,7 @@ mod backfill;
 mod calls;
 mod clocks;
 mod crash_loops;
+mod crowds;
 mod definitions;
 mod losses;
 mod nodes;

@@ -108,7 +108,8 @@ impl SnowflakeBuilder {
     /// lengthens the wait after a possible loss of writes.
     ///
     /// A default lease starts at 8 s after what looks like a crash in a crowded pool, so that a
-    /// crash loop cannot drain the pool. One that is given here always holds in full.
+    /// crash loop cannot drain the pool. It grows by up to 30 s in a process with very many
+    /// Snowflakes, which then renew less often. One that is given here always holds as it is.
     pub fn lease(mut self, lease: Duration) -> Self {
         self.lease = Some(lease);
         self
@@ -186,6 +187,7 @@ impl SnowflakeBuilder {
             pinned,
             lease: check_span("lease", lease, SHORTEST_LEASE)?,
             trial_lease: self.lease.unwrap_or(default_lease.min(TRIAL_LEASE)),
+            has_default_lease: self.lease.is_none(),
             max_ahead: check_span("max_ahead", self.max_ahead, Duration::ZERO)?,
             max_step: check_span("max_step", self.max_step, Duration::ZERO)?,
             max_skew: check_span("max_skew", self.max_skew, Duration::ZERO)?,

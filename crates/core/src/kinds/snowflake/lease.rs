@@ -6,9 +6,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::crowd::Crowd;
 use super::holding::{give_back, log_span};
 use super::issuer::SnowflakeIssuer;
-use crate::clock::{micros, show};
+use crate::clock::{micros, show, span};
 use crate::kinds::definition::StoreView;
 use crate::reserve::{Claim, Extension, RecordStore, Reservation, Root, Stored, keys, trust};
 use crate::{Error, Result};
@@ -27,6 +28,7 @@ pub(super) struct Lease {
     /// The claim gets only the trial lease, until it has lasted a whole one. By then every earlier
     /// run's lease has ended, so a crash loop holds one long lease at a time.
     is_on_trial: bool,
+    crowd: Option<Crowd>,
 }
 
 /// What an attempt to claim or renew came to.
@@ -52,6 +54,7 @@ impl Lease {
             slack_ticks: 0,
             recorded_reach_ms: 0,
             is_on_trial: false,
+            crowd: issuer.plan.has_default_lease.then(|| Crowd::join(records)),
         }
     }
 
@@ -87,6 +90,13 @@ impl Lease {
         }
     }
 
+    /// The most by which a crowd puts off a renewal. The lease is longer by as much.
+    fn longest_delay_ticks(&self) -> u64 {
+        let plan = &self.issuer.plan;
+        let interval = self.crowd.as_ref().map_or(Duration::ZERO, Crowd::interval);
+        plan.ticks_in(interval.saturating_sub(plan.lease / 5))
+    }
+
     pub(super) fn is_due(&self) -> bool {
         self.is_held() && self.issuer.progress().tick >= self.renew_tick
     }
@@ -117,7 +127,8 @@ impl Lease {
     /// Why no node ID can be claimed now.
     pub(super) fn pause(&self, view: &StoreView) -> Option<Error> {
         let plan = &self.issuer.plan;
-        view.snowflake_pause(self.issuer.now_us(), plan.reach_ms(plan.lease_ticks()))
+        let reach_ms = plan.reach_ms(plan.lease_ticks() + self.longest_delay_ticks());
+        view.snowflake_pause(self.issuer.now_us(), reach_ms)
     }
 
     /// Reads the pool's floor, and has the issuer keep above it.
@@ -183,7 +194,8 @@ impl Lease {
     pub(super) async fn extend(&mut self, view: &StoreView, floor: u64) -> Result<Outcome> {
         let length = self.length();
         let lease_ticks = self.issuer.plan.ticks_in(length) + self.slack_ticks;
-        self.record_reach(self.issuer.plan.reach_ms(lease_ticks))
+        let longest_delay = self.longest_delay_ticks();
+        self.record_reach(self.issuer.plan.reach_ms(lease_ticks + longest_delay))
             .await?;
         let progress = self.issuer.progress();
         let (plan, shape) = (&self.issuer.plan, self.issuer.plan.shape);
@@ -192,7 +204,15 @@ impl Lease {
         };
         let (node, was_held) = (*node, claim.is_held());
         let from_tick = progress.tick.max(shape.tick_of(claim.record().start));
-        let ceiling = shape.first_of(from_tick.saturating_add(lease_ticks + 1));
+        // The delay grows with the claim's age, so that a crash loop's leases stay short.
+        let age = from_tick - shape.tick_of(claim.record().start);
+        let delay = if length < plan.lease {
+            0
+        } else {
+            longest_delay.min(age)
+        };
+        claim.lengthen_lease(plan.claimant(false).lease + span(0, delay as i64 * shape.tick_us));
+        let ceiling = shape.first_of(from_tick.saturating_add(lease_ticks + delay + 1));
         let asked = self.records.driver().now();
         let seed = self.records.driver().host().random()? as u64;
 
@@ -217,7 +237,7 @@ impl Lease {
                 }
                 self.renew_tick = match shape.tick_of(range.end) > shape.last_tick {
                     true => u64::MAX,
-                    false => from_tick + (plan.ticks_in(length) / 5).max(1),
+                    false => from_tick + (plan.ticks_in(length) / 5).max(1) + delay,
                 };
                 // A renewal can take four times as long as this part of it did.
                 let took = (records.driver().now() - asked).min(plan.timeout);

@@ -5,6 +5,7 @@ mod admin;
 mod backfill;
 mod builder;
 mod clock_check;
+mod crowd;
 mod generator;
 mod holding;
 mod issuer;

@@ -29,6 +29,7 @@ pub(crate) struct Plan {
     pub(super) lease: Duration,
     /// The lease of a process that may be in a crash loop. It is never longer than `lease`.
     pub(super) trial_lease: Duration,
+    pub(super) has_default_lease: bool,
     pub(super) max_ahead: Duration,
     pub(super) max_step: Duration,
     pub(super) max_skew: Duration,
