@@ -67,6 +67,12 @@ impl BlockHolder {
     /// claim it also registers, so that no block is held by a process that `raise` does not know.
     pub(crate) async fn prepare(&mut self, view: &StoreView, present: &Refiller) -> Result<()> {
         let pause = present.pause(view);
+        if pause.is_none() && self.waiters.pause().is_some() && self.waiters.is_open() {
+            // Once health says that the pause is over, calls must wait for the next block, and not
+            // be refused with the old error.
+            present.blocks().supply.lock().state().pause = None;
+            self.waiters.report_success();
+        }
         self.waiters.set_pause(pause.clone());
         if !self.is_registered {
             pause.map_or(Ok(()), Err)?;
