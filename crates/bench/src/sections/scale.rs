@@ -177,6 +177,7 @@ struct Site {
     directory: TempDir,
     redis: Option<Redis>,
     http: Port,
+    grpc: Port,
     resp: Port,
 }
 
@@ -186,6 +187,7 @@ impl Site {
             directory: process::scratch()?,
             redis: on_redis.then(|| Redis::durable(&[])),
             http: Port::free(),
+            grpc: Port::free(),
             resp: Port::free(),
         };
         fs::write(site.directory.path().join("nivid.toml"), settings)?;
@@ -214,7 +216,11 @@ impl Site {
     fn serve(&self) -> Result<Daemon> {
         let mut command = self.command()?;
         command.arg("serve");
-        for (flag, port) in [("--http", &self.http), ("--resp", &self.resp)] {
+        for (flag, port) in [
+            ("--http", &self.http),
+            ("--grpc", &self.grpc),
+            ("--resp", &self.resp),
+        ] {
             command.args([flag, &format!("127.0.0.1:{port}")]);
         }
         let log = self.directory.path().join("log");
