@@ -3,6 +3,7 @@
 use std::io;
 
 use nivid::Encoding;
+use nivid::layout::unwrapped;
 
 use crate::bad_rows::BadRows;
 use crate::cell::{self, Value};
@@ -65,6 +66,11 @@ impl Columns {
 
     #[inline(never)]
     fn add_other(&mut self, text: &str, origin: Origin, options: &Options) {
+        // A link or a bracket would hide a repeat. The parser of a named kind takes them off itself.
+        let text = match options.expected {
+            Expected::Anything(_) => unwrapped(text),
+            _ => text,
+        };
         match cell::value(text, &options.expected, options.encoding) {
             Ok(Value::Integer(id)) => self.integers.push(id, origin),
             Ok(Value::Formatted(id)) => self.formatted.push_named(id, origin),
@@ -78,6 +84,9 @@ impl Columns {
             Ok(Value::Digits) => self.add_text(text, origin),
             Ok(Value::Unknown) => match self.formatted.recognize(text) {
                 Some(id) => self.formatted.push(id, origin),
+                None if text.contains(['?', '&']) && text.contains('=') => {
+                    self.refuse(text, "is a query, not one ID; cut the ID out", &origin);
+                }
                 None => self.add_text(text, origin),
             },
             Err(error) => {

@@ -1,6 +1,6 @@
 //! The input again, with more columns.
 
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8};
 use nivid::{Error, Result};
 use serde_json::Value;
 
@@ -58,12 +58,26 @@ impl Appender {
     pub fn extend(&mut self, reader: &Reader, part: Part, cells: &[Value]) -> Result<Vec<u8>> {
         let (text, end) = reader.lines.taken_and_end();
         let refuse = |problem: &str| reader.lines.refuse(reader.lines.number, problem);
-        if text.contains('\u{fffd}') && reader.options().charset.is_none() {
+        // Only Unicode has this character of its own.
+        let is_unicode = self.encoding.output_encoding() == UTF_8;
+        if text.contains('\u{fffd}') && !(is_unicode && reader.options().charset.is_some()) {
             return Err(refuse(&Unreadable::BadBytes.to_string()));
         }
         let mut line = std::mem::take(&mut self.mark).to_owned();
         match (&reader.format, self.separator) {
             _ if part == Part::Other => line += text,
+            (Format::Table(table), _) if table.cutter.is_announced => {
+                return Err(refuse(
+                    "a cell ends in a backslash or has an open quote, so it would swallow the \
+                     new ones; export the rows as CSV, or leave out --append",
+                ));
+            }
+            (Format::Json(json), _) if self.names.iter().any(|name| json.row_has(name)) => {
+                return Err(refuse(
+                    "unlike the first rows, this one has a member that --append would add; \
+                     rename it",
+                ));
+            }
             (Format::Table(table), Some(separator)) => {
                 let Some(missing) = table.cutter.width.max(1).checked_sub(table.cutter.len())
                 else {
@@ -83,7 +97,7 @@ impl Appender {
                 }
             }
             _ => {
-                let members = text.trim_end_matches([' ', ',']).strip_suffix('}');
+                let members = text.trim_end_matches([' ', '\t', ',']).strip_suffix('}');
                 line += members.ok_or_else(|| refuse("--append needs each row to be an object"))?;
                 for (name, cell) in self.names.iter().zip(cells) {
                     line += &format!(",{}:{cell}", Value::from(name.as_str()));

@@ -162,7 +162,14 @@ pub(super) fn is_label(cell: &str, value: &str) -> bool {
         }
         (Shape::Text, _) => !is_null(cell) && digits(cell) == 0,
         (Shape::Code, _) if cell.contains(' ') && !value.contains(' ') => true,
-        (Shape::Code, Shape::Code) => digits(cell) <= 2 && cell.len() * 2 < value.len(),
+        // `uuid4` is one, but not `A1` above `A1000`.
+        (Shape::Code, Shape::Code) => {
+            let stem = cell.trim_end_matches(char::is_numeric);
+            digits(cell) <= 2
+                && cell.len() * 2 < value.len()
+                && stem.len() > 1
+                && !value.starts_with(stem)
+        }
         (Shape::Code, _) => digits(cell) <= 2 && cell.starts_with(char::is_alphabetic),
         _ => false,
     }
@@ -207,9 +214,45 @@ fn unwrap(cell: &str) -> &str {
 
 pub(super) fn is_null(cell: &str) -> bool {
     let nulls = [
-        "null", "\\N", "(null)", "<null>", "[null]", "nan", "nat", "<NA>", "none", "#N/A", "N/A",
+        "null", "\\N", "(null)", "<null>", "[null]", "<NA>", "#N/A", "N/A",
     ];
-    nulls.iter().any(|null| cell.eq_ignore_ascii_case(null))
+    // Nat and Nan are people.
+    matches!(cell, "NaN" | "nan" | "NAN" | "NaT" | "None")
+        || nulls.iter().any(|null| cell.eq_ignore_ascii_case(null))
+}
+
+/// The bare key. Only numbers get a guard, so the apostrophe of `'t Hart` is its own. JSON adds
+/// nothing to text.
+pub(super) fn clean_key(cell: &str, is_json: bool) -> &str {
+    let (written, key) = (trim(cell), clean(cell));
+    let is_quoted =
+        written.starts_with(['\'', '"', '=', '“']) && written.ends_with(['\'', '"', '”']);
+    match is_digits(key.strip_prefix('-').unwrap_or(key)) {
+        false if is_json => cell,
+        false if !is_quoted => written,
+        _ => key,
+    }
+}
+
+/// Why a key between commas or tabs may not be what it seems.
+pub(super) fn key_doubt(cell: &str, is_tabbed: bool) -> Option<&'static str> {
+    if is_tabbed && cell.contains('\\') {
+        Some("the key has a backslash, which may be an escape; export the rows as CSV")
+    } else if cell.ends_with(' ') && !is_digits(clean(cell)) {
+        Some("the key ends in a space; take it off, or to keep it, export the rows as JSON Lines")
+    } else {
+        None
+    }
+}
+
+/// A number that is too large for a float to keep, and yet is written just as one prints it.
+pub(super) fn is_rounded_float(cell: &str) -> bool {
+    unwrap(cell).strip_suffix(".0").is_some_and(|whole| {
+        whole.parse::<f64>().is_ok_and(|float| {
+            float >= (1_u64 << f64::MANTISSA_DIGITS) as f64
+                && (whole == float.to_string() || whole == format!("{float:.0}"))
+        })
+    })
 }
 
 /// Why a clean cell holds no value.
@@ -240,15 +283,16 @@ pub(super) fn key_problem(cell: &str) -> Option<String> {
     }
     let unsigned = key.strip_prefix('-').unwrap_or(key);
     // Longer text such as `12e456` is hex.
-    let is_float =
-        unsigned.parse::<f64>().is_ok() && (key.len() <= 4 || unsigned.contains(['.', '+', '-']));
+    let is_float = (unsigned.parse::<f64>()).is_ok_and(|it| !it.is_nan() || key != unsigned)
+        && (key.len() <= 4 || unsigned.contains(['.', '+', '-']));
     let what = if is_digits(unsigned) {
         (written != key && key.len() > EXACT_DIGITS)
             .then_some("went through a float, and may have lost digits")?
     } else if is_scientific(key) {
         "is in scientific notation, and may have lost digits"
     } else {
-        (is_float || Shape::of(key) == Shape::Decimal)
+        let is_grouped = unsigned.split(',').all(is_digits);
+        (is_float || is_grouped || Shape::of(key) == Shape::Decimal)
             .then_some("is a float or a formatted number")?
     };
     Some(format!(

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::cell::{Shape, is_digits, is_null};
+use super::cell::{Shape, is_digits, is_null, is_prose};
 use super::row::{Options, Summary, Wanted};
 
 const MAX_LISTED: usize = 12;
@@ -76,6 +76,21 @@ impl Sample {
         }
     }
 
+    /// Whether the lines of a list may each be several cells. Serials with spaces in them all
+    /// start alike, and end in a number.
+    pub(super) fn has_worded_lines(&self) -> bool {
+        let start = |cell: &'_ str| cell.split_once(' ').map(|(word, _)| word.to_owned());
+        let first = self.values(0).find_map(start);
+        let is_worded = |cell: &str| {
+            start(cell).is_some_and(|word| {
+                Some(word) != first || !cell.ends_with(|c: char| c.is_ascii_digit())
+            })
+        };
+        self.names.iter().all(|name| name.contains(' '))
+            && self.often(0, |cell| cell.contains(' ') && !is_prose(cell))
+            && self.values(0).any(is_worded)
+    }
+
     pub(super) fn has(&self, name: &str) -> bool {
         self.names.iter().any(|own| same_name(own, name))
     }
@@ -106,12 +121,12 @@ impl Sample {
     }
 
     fn candidates(&self, options: &Options) -> Vec<usize> {
+        let called = |name: &str| self.filter(|it| self.name(it).eq_ignore_ascii_case(name));
         if options.wanted == Wanted::Ids {
-            let called_id = self.filter(|index| self.name(index).eq_ignore_ascii_case("id"));
-            return if called_id.is_empty() {
-                self.filter(|index| self.may_hold_ids(index))
-            } else {
-                called_id
+            return match called("id") {
+                none if none.is_empty() => self.filter(|it| self.may_hold(it, Wanted::Ids)),
+                // MongoDB and Elasticsearch call their own ID `_id`.
+                id => [id, called("_id")].concat(),
             };
         }
         let named_key = options
@@ -120,7 +135,7 @@ impl Sample {
             .and_then(|name| self.named(name, "").ok());
         let is_key =
             |index| is_key_name(self.name(index)) || named_key.as_deref() == Some(&[index]);
-        let found = self.filter(|index| self.may_hold_times(index) && !is_key(index));
+        let found = self.filter(|index| self.may_hold(index, Wanted::Times) && !is_key(index));
         // With no header, a time that comes first is followed by its key.
         let is_pair =
             options.wanted == Wanted::KeyedTimes && self.names.is_empty() && self.width() == 2;
@@ -132,10 +147,17 @@ impl Sample {
         }
     }
 
-    fn may_hold_ids(&self, index: usize) -> bool {
+    fn may_hold(&self, index: usize, wanted: Wanted) -> bool {
         let Some(first) = self.values(index).next() else {
-            return hints_at(self.name(index), Wanted::Ids);
+            // Later rows may fill it.
+            return self.is_column(index);
         };
+        let has_digit = |cell: &str| cell.contains(|c: char| c.is_ascii_digit());
+        if hints_at(self.name(index), wanted) && self.often(index, has_digit) {
+            return true;
+        } else if wanted != Wanted::Ids {
+            return self.often(index, may_be_time);
+        }
         // Unlike words, codes of letters all differ, have one length, and have capitals within.
         let mut seen = HashSet::new();
         let is_code = |cell| {
@@ -143,10 +165,10 @@ impl Sample {
             let cell: &str = cell;
             is_new
                 && cell.len() == first.len()
-                && !cell.contains(' ')
+                && !cell.contains([' ', ':'])
                 && cell.bytes().skip(1).any(|it| it.is_ascii_uppercase())
         };
-        let are_codes = first.len() > 3 && self.values(index).all(is_code) && seen.len() > 1;
+        let are_codes = first.len() > 3 && self.values(index).all(is_code);
         let count =
             |test: fn(Shape) -> bool| self.values(index).filter(|it| test(Shape::of(it))).count();
         are_codes
@@ -155,19 +177,13 @@ impl Sample {
                 && !self.often(index, |cell| Shape::of(cell) == Shape::Decimal)
     }
 
-    fn may_hold_times(&self, index: usize) -> bool {
-        self.often(index, |cell| match Shape::of(cell) {
-            Shape::Time => true,
-            _ if hints_at(self.name(index), Wanted::Times) => {
-                cell.contains(|c: char| c.is_ascii_digit())
-            }
-            Shape::Integer | Shape::Decimal => match cell.find(['.', ',']).unwrap_or(cell.len()) {
-                10 | 13 | 16 => cell.starts_with('1'),
-                8 | 14 => cell.starts_with("20"),
-                _ => false,
-            },
-            Shape::Code | Shape::Text => false,
-        })
+    /// Unlike the margins of a sheet, and what follows a trailing comma.
+    fn is_column(&self, index: usize) -> bool {
+        // With no header, an empty column shows by the cells after it.
+        let reach = if self.names.is_empty() { usize::MAX } else { 1 };
+        let is_filled =
+            |row: &Vec<String>| row.iter().skip(index).take(reach).any(|it| !it.is_empty());
+        !self.name(index).is_empty() || self.rows.iter().any(is_filled)
     }
 
     /// A key can be any text, so every other column is a rival.
@@ -182,14 +198,8 @@ impl Sample {
             "" => index == 0 && (!self.names.is_empty() || counts_rows()),
             name => name.starts_with("Unnamed: ") || name == "index" && counts_rows(),
         };
-        let is_used = |index| {
-            !self.name(index).is_empty()
-                || self
-                    .rows
-                    .iter()
-                    .any(|row| row.get(index).is_some_and(|cell| !cell.is_empty()))
-        };
-        let others = self.filter(|index| index != times && is_used(index) && !is_row_number(index));
+        let others =
+            self.filter(|index| index != times && self.is_column(index) && !is_row_number(index));
         match others[..] {
             _ if !named.is_empty() => named,
             [only] if self.often(only, |cell| Shape::of(cell) == Shape::Time) => Vec::new(),
@@ -243,6 +253,19 @@ impl Sample {
             } else {
                 ""
             }
+    }
+}
+
+/// A date, a Unix time, or a date of digits only.
+fn may_be_time(cell: &str) -> bool {
+    match Shape::of(cell) {
+        Shape::Time => true,
+        Shape::Integer | Shape::Decimal => match cell.find(['.', ',']).unwrap_or(cell.len()) {
+            10 | 13 | 16 => cell.starts_with('1'),
+            8 | 14 => cell.starts_with("20"),
+            _ => false,
+        },
+        Shape::Code | Shape::Text => false,
     }
 }
 

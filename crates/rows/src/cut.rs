@@ -36,7 +36,8 @@ pub(super) struct Cutter {
     pub(super) names: Vec<String>,
     /// Whether the line before announced that one of its values goes on in this one.
     pub(super) is_continuation: bool,
-    is_announced: bool,
+    /// Whether this line does so.
+    pub(super) is_announced: bool,
     /// Whether it did so with an open quote.
     is_in_quote: bool,
     csv: csv_core::Reader,

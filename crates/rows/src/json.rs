@@ -22,6 +22,8 @@ pub(super) struct Json {
     is_lines: bool,
     /// The lists that the sample showed. Another one may be a rival.
     known_lists: Vec<String>,
+    /// How many more documents may come before their own values are a rival.
+    documents_left: u64,
     options: Options,
     column: String,
     key: Option<String>,
@@ -72,6 +74,7 @@ impl Json {
             list: OUTERMOST.to_owned(),
             is_lines,
             known_lists: Vec::new(),
+            documents_left: u64::MAX,
             options: options.clone(),
             column: options.column.clone().unwrap_or_default(),
             key: None,
@@ -100,6 +103,10 @@ impl Json {
             json.key = key.map(|key| sample.names[key].clone());
         }
         (json.list, json.names) = (list.clone(), sample.names.clone());
+        let outermost = &lists[0].1;
+        if options.list.is_none() && outermost.rows.len() == 1 && outermost.could_serve(options) {
+            json.documents_left = 1;
+        }
         let filled = lists.into_iter().filter(|(_, list)| !list.rows.is_empty());
         json.known_lists = filled.map(|(name, _)| name).collect();
         summary.format = if json.has_row_a_line() {
@@ -113,6 +120,47 @@ impl Json {
 
     pub(super) fn has_row_a_line(&self) -> bool {
         self.is_lines && self.list == OUTERMOST
+    }
+
+    pub(super) fn row_has(&self, member: &str) -> bool {
+        self.fields.iter().any(|(name, _)| name == member)
+    }
+
+    /// Refuses a member that the first rows lacked, if it would have been a rival there.
+    fn check_new_members(&mut self) -> std::result::Result<(), String> {
+        let is_new = |(name, _): &&(String, String)| !self.names.contains(name);
+        if self.names.len() >= MAX_NAMES || !self.fields.iter().any(|it| is_new(&it)) {
+            return Ok(());
+        }
+        let is_compared = |field: &&(String, String)| {
+            field.0 == self.column || is_new(field) && !same_name(&field.0, &self.column)
+        };
+        let compared = self.fields.iter().filter(is_compared);
+        let (names, row): (Vec<_>, _) = compared.cloned().unzip();
+        let (sample, mut summary) = (
+            Sample {
+                names,
+                rows: vec![row],
+            },
+            Summary::default(),
+        );
+        let mut options = self.options.clone();
+        if options.wanted == Wanted::KeyedTimes {
+            options.wanted = Wanted::Times;
+        }
+        if sample.has(&self.column) && sample.could_serve(&options) {
+            let (column, _) = sample.choose(&options, &mut summary)?;
+            if sample.names[column] != self.column {
+                let (new, old) = (&sample.names[column], &self.column);
+                return Err(format!(
+                    "unlike the first rows, this one has {new:?} beside {old:?}; \
+                     choose one with --column"
+                ));
+            }
+        }
+        self.names
+            .extend(sample.names.into_iter().filter(|it| *it != self.column));
+        Ok(())
     }
 
     /// Each list with its first rows. The outermost values come first.
@@ -178,6 +226,9 @@ impl Json {
         };
         self.fields.clear();
         flatten(value, "", 0, &mut self.fields);
+        if self.options.column.is_none() {
+            (self.check_new_members()).map_err(|problem| lines.refuse(line, problem))?;
+        }
         let get = |wanted: &str| {
             let exact = self.fields.iter().find(|(name, _)| name == wanted);
             let field =
@@ -207,7 +258,15 @@ impl Json {
             match step {
                 Step::Element if path == self.list => return Ok(Some(Part::Row)),
                 Step::Element => {}
-                Step::Document | Step::List | Step::Scalar => continue,
+                Step::Document if self.documents_left == 0 => {
+                    let lists = format!("{:?}, {OUTERMOST:?} (the outermost values)", self.list);
+                    return Err(lines.refuse(lines.number + 1, ask_for_list(&lists)));
+                }
+                Step::Document => {
+                    self.documents_left -= 1;
+                    continue;
+                }
+                Step::List | Step::Scalar => continue,
             }
             if self.options.list.is_none() && !self.known_lists.iter().any(|list| list == path) {
                 let mut sample = Sample {
@@ -320,8 +379,12 @@ fn choose_list(
         [] => Ok(0),
         [only] => Ok(only),
         [0, ..] if is_bare && options.column.is_some() => Ok(0),
+        // The `id` of a single object may be that of the reply.
         [0, ..]
-            if options.wanted == Wanted::Ids && has_id(&0) && !rivals[1..].iter().any(has_id) =>
+            if options.wanted == Wanted::Ids
+                && !is_single
+                && has_id(&0)
+                && !rivals[1..].iter().any(has_id) =>
         {
             Ok(0)
         }

@@ -171,7 +171,8 @@ impl Reader {
         Row {
             line: found.line,
             cell: found.flaw.map_or(Ok(cell::clean(&found.cell)), Err),
-            key: (self.summary.key_column.as_ref()).map(|_| cell::clean(&found.key)),
+            key: (self.summary.key_column.as_ref())
+                .map(|_| cell::clean_key(&found.key, matches!(self.format, Format::Json(_)))),
         }
     }
 
@@ -185,8 +186,17 @@ impl Reader {
                 "{text:.40} is in scientific notation: a spreadsheet has lost its last digits; \
                  export it again, with the column as text"
             ))
+        } else if found.cell.len() > text.len() && cell::is_rounded_float(&found.cell) {
+            Some(format!(
+                "{text:.40}.0 went through a float, and may have lost its last digits; \
+                 export it again, with the column as integers or text"
+            ))
         } else if found.flaw.is_none() && self.summary.key_column.is_some() {
-            cell::key_problem(&found.key)
+            let doubt = match self.summary.format {
+                format @ ("CSV" | "TSV") => cell::key_doubt(&found.key, format == "TSV"),
+                _ => None,
+            };
+            cell::key_problem(&found.key).or(doubt.map(str::to_owned))
         } else {
             None
         };

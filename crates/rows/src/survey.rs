@@ -261,7 +261,10 @@ fn heading(records: &[Record], options: &Options) -> (Option<usize>, usize) {
         // pandas leaves the name of its index empty.
         let is_wide =
             filled(row) > 1 || filled(rows[first]) == 1 || row.len() == width && row[0].is_empty();
-        is_wide && (is_known || row.len() > column && !has_data(row))
+        let is_named = row
+            .get(column)
+            .is_some_and(|it| column == 0 || !it.is_empty());
+        is_wide && (is_known || is_named && !has_data(row))
     };
     let header = (0..first).filter(may_be_header).max_by_key(|&index| {
         let row = rows[index];
@@ -271,7 +274,7 @@ fn heading(records: &[Record], options: &Options) -> (Option<usize>, usize) {
             row.iter().any(is_known),
         )
     });
-    let is_row = |row: &&[String]| row.len() == width && has_data(row);
+    let is_row = |row: &&[String]| row.len() == width && (has_data(row) || filled(row) > 1);
     let first = rows[..first].iter().position(is_row).unwrap_or(first);
     (header, header.map_or(first, |header| header + 1))
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use nivid::Result;
 
-use super::cell::{Shape, clean, is_digits, is_long_id, is_prose, is_rule, is_total};
+use super::cell::{Shape, clean, is_digits, is_long_id, is_null, is_prose, is_rule, is_total};
 use super::columns::usual;
 use super::cut::{Cutter, Separator};
 use super::foreign::CUT_OUT;
@@ -50,6 +50,14 @@ impl Table {
             return Err(refuse(format!(
                 "these are lines of text, as in a log, and not IDs; {CUT_OUT}"
             )));
+        }
+        let is_unasked_list = separator == Separator::None && options.column.is_none();
+        if options.wanted == Wanted::Ids && is_unasked_list && sample.has_worded_lines() {
+            return Err(refuse(
+                "the lines have several words; cut the IDs out, as with awk '{print $1}' FILE, \
+                 or if each whole line is one ID, give --column 1"
+                    .to_owned(),
+            ));
         }
         summary.format = match separator {
             _ if summary.sheet.is_some() => "workbook",
@@ -121,12 +129,18 @@ impl Table {
             || cutter.separator == Separator::Boxed && self.rules > 3 && !is_below_rule;
         let is_comment = || {
             lines.taken().starts_with("# ")
-                && (self.column == 0 || !Shape::of(cell).suits(self.wanted))
+                && (self.column == 0 || !Shape::of(cell).suits(self.wanted) && !is_null(cell))
+        };
+        // A firm may be called Total, but a row of sums has no other words.
+        let are_sums = || {
+            let filled = || cutter.cells_from(0).filter(|cell| !cell.is_empty());
+            filled().any(|cell| cell.contains(char::is_numeric))
+                && filled().skip(1).all(|cell| cell.contains(char::is_numeric))
         };
         let is_other = match cutter.cells_from(0).find(|cell| !cell.is_empty()) {
             None => true,
             Some(_) if line <= self.heading_lines || is_comment() => true,
-            Some(first) if cell.is_empty() => is_wrapped || is_total(first),
+            Some(first) if cell.is_empty() => is_wrapped || is_total(first) && are_sums(),
             Some(_) => is_total(cell),
         };
         if is_other {

@@ -231,3 +231,33 @@ fn serials_of_32_digits_are_no_uuids() {
     assert_eq!(report["kinds"][0]["kind"], "text");
     assert_eq!(report["kinds"][0]["count"], 5);
 }
+
+#[test]
+fn append_stops_where_it_would_change_a_cell() {
+    let append = |input: &[u8], flags: &[&str]| {
+        let args = [&["route", "--shards", "4", "--append"], flags].concat();
+        Sandbox::new().pipe(&args, input.to_vec())
+    };
+    append(b"id\tnote\n21\ttwo\\\nlines\n22\tx\n", &[]).fails(2, &["line 2", "backslash"]);
+    append(b"id,note\n21,a\xff\n", &["--charset", "gbk"]).fails(2, &["line 2", "not text"]);
+    let late = "{\"id\":21}\n".repeat(300) + "{\"id\":22,\"shard\":9}\n";
+    append(late.as_bytes(), &[]).fails(2, &["line 301", "rename"]);
+}
+
+#[test]
+fn a_link_or_a_bracket_hides_no_repeat() {
+    let ids =
+        "https://shop.example/orders/1001?page=2\n「1001」\nhttps://shop.example/v2?id=1001\n";
+    let run = Sandbox::new().pipe(&["audit", "--json"], ids);
+    let report: Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!([&report["count"], &report["distinct"]], [3, 1]);
+    let queries = Sandbox::new().pipe(&["audit"], "page=1&id=1001\npage=2&id=1001\n");
+    queries.fails(2, &["is a query"]);
+}
+
+#[test]
+fn a_link_with_two_ids_is_not_read() {
+    let link = "https://shop.example/users/5555?id=1001";
+    let run = Sandbox::new().run(&["route", "--shards", "4", link]);
+    run.fails(2, &["link"]);
+}

@@ -88,12 +88,17 @@ fn end_of_url(text: &str) -> Option<&str> {
         !step.contains(['@', '=']) && (step.len() >= LONG_WORD || step.contains(char::is_numeric))
     };
     let mut steps = path.trim_end_matches('/').rsplit('/');
+    let parameter = query.split('&').find_map(|pair| pair.strip_prefix("id="));
     match steps.next().filter(may_be_id) {
+        // In /users/5555?id=7 either may be meant, but /v2?id=7 has one ID.
+        Some(last) if parameter.is_some_and(|id| id != last) => {
+            parameter.filter(|_| !is_number(last) && last.len() < LONG_WORD)
+        }
         // In /status/1050118621198921728/photo/1, the last number is hardly the one that is meant.
         Some(last) if last.len() <= 3 && is_number(last) => {
             (!steps.any(|step| step.len() > 3 && may_be_id(&step))).then_some(last)
         }
         Some(last) => Some(last),
-        None => query.split('&').find_map(|pair| pair.strip_prefix("id=")),
+        None => parameter,
     }
 }

@@ -182,7 +182,18 @@ fn times_come_with_their_keys() {
     assert_eq!(read(",day,user\n0,2020-01-01,42.0\n"), "2:2020-01-01/42");
     assert_eq!(read("2020-01-01,1000000001\n"), "1:2020-01-01/1000000001");
     assert_eq!(read("March 1, 2026\t12e456\n"), "1:March 1, 2026/12e456");
+    for key in ["'t Hart", "Acme,", "`a", "Nat", "Nan", "007"] {
+        let rows = read(&format!("day\tkey\n2020-01-01\t{key}\n"));
+        assert_eq!(rows, format!("2:2020-01-01/{key}"));
+    }
+    assert_eq!(read("day,key\n2020-01-01,'42\n"), "2:2020-01-01/42");
+    let spaced = "{\"day\":\"2020-01-01\",\"key\":\" 'ann' \"}";
+    assert_eq!(read(spaced), "1:2020-01-01/ 'ann' ");
     for (text, phrase) in [
+        ("2020-01-01,ann \n", "ends in a space"),
+        ("2020-01-01\tshop\\\\ann\n", "backslash"),
+        ("2020-01-01\t1,200,500\n", "formatted number"),
+        ("key,made,paid\n1,NULL,2026-03-05\n", "\"made\" (2, empty)"),
         ("2020-01-01,42,1.50\n", "--key-column"),
         (",day\n0,2020-01-01\n", "no key column"),
         ("0,2020-01-01\n1,2020-01-02\n", "no key column"),
@@ -223,6 +234,8 @@ fn what_cannot_be_read_on_names_its_line_and_cause() {
             "\"order_id\" (1, such as \"A\"), \"user_id\" (2, such as \"B\"); choose one with --column",
         ),
         ("id\n1.9E+18\n", "line 2: 1.9E+18 is in scientific"),
+        ("id\n2028047848318308400.0\n", "through a float"),
+        ("{\"id\":2028047848318308352.0}\n", "through a float"),
         ("id\n1,9E+18\n", "line 2: 1,9E+18 is in scientific"),
         ("id,note\n<A>,x\n<B>,\"open\n", "line 3: a quote"),
         ("[\n<A>,\n<B>", "broken or cut short"),

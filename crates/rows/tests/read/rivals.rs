@@ -24,8 +24,19 @@ fn any_column_of_integers_or_codes_is_a_rival() {
         ("coupon,user\nKXQPT,7\nBWMZA,8\n", "\"coupon\" (1"),
         ("order_id,user\nNULL,7\n", "\"order_id\" (1, empty)"),
         ("id,ID\n<A>,<B>\n", "--column"),
+        ("_id,id\n<A>,5\n", "\"_id\" (1"),
+        ("ref,user\n,7\n", "\"ref\" (1, empty)"),
+        ("\\N\t7\n\\N\t8\n", "column 1 (empty)"),
+        ("coupon,user\nKXQPT,7\n", "\"coupon\" (1"),
+        ("order_no,user\n2026.001,7\n", "\"order_no\" (1"),
+        ("order_no,user\n26-01-0001,7\n", "\"order_no\" (1"),
+        ("order_no,user\nORD-1 (a),7\n", "\"order_no\" (1"),
     ]);
     check(&[
+        (
+            "made,ref\n2026-03-01T10:00:00Z,5\n2026-03-01T10:00:01Z,6\n",
+            "2:5 3:6",
+        ),
         ("qty,ID\n<B>,5\n", "2:5"),
         (
             "day,sum,state,ref\n2026-03-01,1.5,PAID,<A>\n1 Mar 2026,2.5,PAID,<B>\n",
@@ -35,8 +46,40 @@ fn any_column_of_integers_or_codes_is_a_rival() {
 }
 
 #[test]
+fn a_rival_that_comes_late_in_json_stops_the_reading() {
+    let late = |last: &str| "{\"user\":7}\n".repeat(300) + last;
+    let long = format!("{{\"ref\":1,\"items\":[{}1]}}\n", "<A>,".repeat(30_000));
+    stops(&[
+        (&late("{\"ref\":900,\"user\":7}"), "line 301: more than one"),
+        (&late("{\"id\":900,\"user\":7}"), "\"id\" beside \"user\""),
+        (&late("{\"note\":\"tea\",\"user\":8}"), "300:7 301:8"),
+        (&long.repeat(2), "choose one with --list"),
+        ("{\"id\":7,\"orders\":[{\"no\":100}]}", "--list"),
+    ]);
+}
+
+#[test]
+fn lines_of_several_words_are_not_compared() {
+    stops(&[
+        ("1001 paid\n1001 new\n", "several words"),
+        ("Ann 1001\nBob 1001\n", "several words"),
+        ("1001 5\n1002 5\n", "several words"),
+        ("1001 张三\n1001 李四\n", "several words"),
+    ]);
+    check(&[("invoice\nINV 1\nCRN 1\n", "2:INV 1 3:CRN 1")]);
+    assert_eq!(
+        read_with(b"INV 1\nCRN 1\n", &column("1")),
+        "1:INV 1 2:CRN 1"
+    );
+}
+
+#[test]
 fn no_row_is_dropped_or_made_up() {
     check(&[
+        ("A1\nA1000\nA1001\nA1\n", "1:A1 2:A1000 3:A1001 4:A1"),
+        ("Bob,Oslo,\nAl,Rome,5\nCy,Bonn,7\n", "1:Empty 2:5 3:7"),
+        ("firm,id,land\nTotal,,France\nEni,3,Italy\n", "2:Empty 3:3"),
+        ("name,id\nx,5\n# 1 fan,NULL\n", "2:5 3:Null"),
         ("# shop\nname,id\n# 1 fan,<A>\n# the end\n", "3:A"),
         ("Rows,2\nname,id\nx,<A>\ny,<B>\n", "3:A 4:B"),
         (
