@@ -12,6 +12,7 @@ use nivid::{Error, ErrorKind, Result};
 use rustls::ServerConfig;
 use tokio::io::{AsyncWriteExt, copy, sink};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
@@ -92,6 +93,8 @@ impl Listener {
         drain: CancellationToken,
         tasks: TaskTracker,
     ) {
+        let own_seats = self.adapter.most_connections(limits.max_connections);
+        let own_seats = Arc::new(Semaphore::new(own_seats));
         while let Some(accepted) = drain.run_until_cancelled(socket.accept()).await {
             let client = match accepted {
                 Ok((client, _)) => client,
@@ -103,12 +106,14 @@ impl Listener {
                 }
             };
             let listener = Arc::clone(&self);
-            if let Some(seat) = Seat::take(&state, limits.max_connections) {
+            if let Ok(own_seat) = Arc::clone(&own_seats).try_acquire_owned()
+                && let Some(seat) = Seat::take(&state, limits.max_connections)
+            {
                 let drain = drain.child_token();
                 let (connection, registration) = AbortHandle::new_pair();
                 let budget = Arc::clone(&state.budget);
                 let serving = async move {
-                    let _seat = seat;
+                    let _seats = (seat, own_seat);
                     // A silent client must not hold up a drain with its handshake.
                     if let Some(Ok(socket)) =
                         drain.run_until_cancelled(listener.secure(client)).await

@@ -2,6 +2,7 @@
 
 pub(crate) mod batches;
 mod line;
+mod queue;
 
 use std::collections::BTreeMap;
 use std::pin::pin;
@@ -15,6 +16,7 @@ use tokio::sync::OnceCell;
 use crate::refusal::Refusal;
 use crate::usage::Usage;
 use line::Line;
+use queue::Queue;
 
 /// The most IDs that one request may ask for.
 pub(crate) const MAX_COUNT: usize = 100_000;
@@ -90,8 +92,7 @@ pub(crate) struct NamedGenerator {
     is_integer: bool,
     /// Only a Snowflake needs one. The next block of another kind is sized for all who wait.
     line: Option<Line>,
-    /// The large batches, in order. Only the first is made.
-    batches: tokio::sync::Mutex<()>,
+    batches: Queue,
     /// Built-in generators are opened on first use, so that the unused ones hold no node IDs.
     generator: OnceCell<Generator>,
     /// Why it did not open, for one that is being tried again in the background.
@@ -107,7 +108,7 @@ impl NamedGenerator {
             is_integer: settings.format().is_integer(),
             line: (settings.layout().filter(|_| settings.is_snowflake()))
                 .map(|layout| Line::new(layout.tick())),
-            batches: tokio::sync::Mutex::default(),
+            batches: Queue::default(),
             settings,
             nivid,
             generator: OnceCell::new(),

@@ -36,6 +36,11 @@ pub(crate) trait Adapter: Send + Sync + 'static {
         &[]
     }
 
+    /// How many of the server's `max_connections` it may have.
+    fn most_connections(&self, max_connections: usize) -> usize {
+        max_connections
+    }
+
     /// What a client past the connection limit is sent before it is disconnected.
     fn busy_reply(&self) -> &'static [u8];
 

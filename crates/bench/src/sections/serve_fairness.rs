@@ -48,14 +48,11 @@ fn run(report: &mut Report) -> Result<()> {
         report.absolute(&format!("{what}: p99"), "ms", p99, Target::Under(5.0));
     }
     // Six batches take 4.7 s in all, so with less patience some clients must give up.
-    for (seconds, target) in [(5, Some(90.0)), (3, None)] {
+    for (seconds, least) in [(5, 90.0), (3, 40.0)] {
         let percent =
             Core::Load.run(|| delivered_percent(&server, Duration::from_secs(seconds)))?;
-        let what = format!("6 retry after {seconds} s: js's rate delivered");
-        match target {
-            Some(least) => report.absolute(&what, "%", percent, Target::AtLeast(least)),
-            None => report.context(&what, "%", percent),
-        }
+        let what = format!("6 retry after {seconds} s: of js's rate");
+        report.absolute(&what, "%", percent, Target::AtLeast(least));
     }
     Ok(())
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use nivid::{Batch, Error, ErrorKind, Generator, Ids};
-use tokio::sync::MutexGuard;
 use tokio::task::coop::consume_budget;
 
+use super::queue::Turn;
 use super::{LONGEST_BATCH_SECONDS, NamedGenerator, check_request};
 use crate::budget::{Budget, Counted};
 use crate::refusal::Refusal;
@@ -56,7 +56,7 @@ impl NamedGenerator {
         let keyed = key.map(|key| generator.with_key(key)).transpose()?;
         let generator = keyed.as_ref().unwrap_or(generator);
         // The turn comes first, so that the queue of a slow generator holds none of the budget.
-        let _turn = self.turn(count, budget).await?;
+        let turn = self.turn(count, budget).await?;
         let mut reply = Counted {
             bytes: Vec::new(),
             share: budget.reserve(count * GUESSED_ID_BYTES).await?,
@@ -79,21 +79,20 @@ impl NamedGenerator {
                 written += length;
             }
         }
+        if let Some(turn) = turn {
+            turn.finish();
+        }
         Ok(reply)
     }
 
     /// The batches of a Snowflake share its ticks, and those of a serial its lock. Side by side,
     /// each would take as long as all of them together.
-    async fn turn(
-        &self,
-        count: usize,
-        budget: &Budget,
-    ) -> Result<Option<MutexGuard<'_, ()>>, Refusal> {
+    async fn turn(&self, count: usize, budget: &Budget) -> Result<Option<Turn>, Refusal> {
         let is_shared = self.is_snowflake || self.settings.format().template().is_some();
         if count <= LARGEST_UNQUEUED || !is_shared {
             return Ok(None);
         }
-        let turn = budget.wait(QUEUE_TIME, self.batches.lock()).await;
+        let turn = budget.wait(QUEUE_TIME, self.batches.turn()).await;
         turn.map(Some).ok_or_else(|| {
             Refusal::busy(&format!(
                 "too many batches wait for {}; try again, or ask for fewer IDs",

@@ -212,6 +212,33 @@ def order():
     assert lasts == sorted(lasts), lasts
 
 
+def retries():
+    """Six batches take 3 s in all, and each client waits for little more than half of that."""
+
+    def tries_for_two_answers(number):
+        time.sleep(number * 0.27)
+        answers = 0
+        for tries in range(1, 13):
+            client = ask("/v1/ids/steady?count=4000", timeout=1.7)
+            try:
+                answers += len(ids_of(client)) == 4000
+            except TimeoutError:
+                client.close()
+            if answers == 2:
+                return tries
+        raise AssertionError(f"{answers} answers in {tries} tries")
+
+    with ThreadPoolExecutor(6) as pool:
+        print(list(pool.map(tries_for_two_answers, range(6))))
+
+
+def grpc_crowd():
+    seated = [raw(GRPC, "") for _ in range(4096)]
+    wait_until("all are seated", lambda: metric("nivid_connections ") > len(seated))
+    assert raw(GRPC, "").makefile("rb").read().endswith(b"too-many-connections")
+    assert len(ids_of(ask("/v1/ids/orders"))) == 1
+
+
 def liveness():
     seated = [ask("/healthz") for _ in range(2)]
     assert [client.getresponse().read() for client in seated] == [b"ok\n"] * 2

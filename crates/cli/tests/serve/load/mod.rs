@@ -97,3 +97,15 @@ fn healthz_answers_at_the_limit_among_refused_clients() {
 fn a_crowd_of_http_connections_holds_no_buffers_and_loses_no_request() {
     check("crowd", "");
 }
+
+#[test]
+#[ignore = "needs Python's grpcio and redis; run scripts/test"]
+fn clients_that_give_up_and_retry_all_make_progress() {
+    check("retries", "");
+}
+
+#[test]
+#[ignore = "needs Python's grpcio and redis; run scripts/test"]
+fn grpc_has_a_quarter_of_the_connections() {
+    check("grpc_crowd", "");
+}

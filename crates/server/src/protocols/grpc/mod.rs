@@ -30,6 +30,9 @@ use crate::protocol::{Adapter, Protocol};
 use crate::state::ServerState;
 use crate::stream::Stream;
 
+/// HTTP/2 keeps about 30 KB for an idle connection, several times what the other protocols do. So
+/// past this many, gRPC gets only a quarter of `max_connections`.
+const ASSURED_CONNECTIONS: usize = 4096;
 const MAX_MESSAGE_BYTES: usize = 16 * 1024;
 const MAX_HEADER_BYTES: u32 = 16 * 1024;
 const MAX_CALLS_PER_CONNECTION: u32 = 64;
@@ -82,6 +85,10 @@ fn adapter(state: &Arc<ServerState>) -> nivid::Result<Arc<dyn Adapter>> {
 impl Adapter for Grpc {
     fn alpn(&self) -> &'static [&'static [u8]] {
         &[b"h2"]
+    }
+
+    fn most_connections(&self, max_connections: usize) -> usize {
+        ASSURED_CONNECTIONS.max(max_connections / 4)
     }
 
     fn busy_reply(&self) -> &'static [u8] {
