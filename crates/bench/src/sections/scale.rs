@@ -240,8 +240,10 @@ impl Site {
         for nth in 0..count {
             connection.write_all(format!("NEXT g{nth}\r\n").as_bytes())?;
             let mut line = || lines.next().transpose().map(Option::unwrap_or_default);
-            let length = line()?;
-            ensure!(length.starts_with('$'), "g{nth} gave {length:?}");
+            let head = line()?;
+            ensure!(head == "*1", "g{nth} gave {head:?}");
+            // The ID's length, and the ID.
+            line()?;
             line()?;
         }
         Ok(())
