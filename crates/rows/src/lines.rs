@@ -24,7 +24,7 @@ pub(super) struct Lines {
     /// The present part is `text[start..end]`.
     start: usize,
     end: usize,
-    ended: bool,
+    pub(super) ended: bool,
     /// Whether a carriage return alone ends a line, once the first line has shown it.
     ends_with_return: Option<bool>,
 }

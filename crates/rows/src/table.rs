@@ -40,6 +40,8 @@ impl Table {
         let refuse = |problem| lines.refuse(survey.heading_lines.max(1), problem);
         let (column, key) = match width {
             0 => (0, None),
+            // An export of no rows leaves nothing to ask about.
+            _ if sample.rows.is_empty() && lines.ended && options.column.is_none() => (0, None),
             _ => sample.choose(options, summary).map_err(refuse)?,
         };
         let is_id = |cell: &str| !is_prose(cell);

@@ -66,6 +66,7 @@ fn plain_lines_are_cleaned_and_lose_only_their_heading() {
         ("A9\nA10\nA11\n", "1:A9 2:A10 3:A11"),
         ("red\ngreen\n", "1:red 2:green"),
         ("id\n", ""),
+        ("order_no,item\n", ""),
         (" 9) \"B-1\"\n10) \"B-2\"\n", "1:B-1 2:B-2"),
         ("id\n<A>.0\n7.00\n1.000\n", "2:A 3:7 4:1.000"),
         (
