@@ -1,5 +1,6 @@
 //! Everything that the protocol takes from the machine, so that a simulation can supply it.
 
+use std::path::Path;
 use std::time::{Instant, SystemTime};
 
 use crate::{Error, ErrorKind, Result};
@@ -17,6 +18,11 @@ pub trait Host: Send + Sync + 'static {
     fn name(&self) -> String;
     /// The process ID.
     fn pid(&self) -> u32;
+    /// Whether `pid` is known to be another process that runs on this host. It is only a hint, so
+    /// uniqueness never rests on it.
+    fn runs_another(&self, _pid: u32) -> bool {
+        false
+    }
 }
 
 pub(crate) struct System;
@@ -48,5 +54,10 @@ impl Host for System {
 
     fn pid(&self) -> u32 {
         std::process::id()
+    }
+
+    // A restarted container has the process ID of its last run.
+    fn runs_another(&self, pid: u32) -> bool {
+        pid != self.pid() && Path::new(&format!("/proc/{pid}")).exists()
     }
 }

@@ -58,11 +58,11 @@ pub(super) async fn acquire(
     let listed = list_nodes(&records, plan, |node| plan.nodes.contains(node)).await?;
     let now_us = issuer.now_us();
     let now_tick = plan.shape.tick_at(now_us);
-    let host = records.driver().host().name();
-    lease.set_on_trial(shows_crash_loop(plan, &listed, now_tick, &host));
+    let host = records.driver().host();
+    lease.set_on_trial(shows_crash_loop(plan, &listed, now_tick, &**host));
     let mut vacancies = Vacancies::new(plan, listed, now_tick, &view.notice.stamp);
     for _ in 0..TRIES_PER_LISTING {
-        let Some((node, seen)) = vacancies.pick(records.driver().host().random()?) else {
+        let Some((node, seen)) = vacancies.pick(host.random()?) else {
             return Err(vacancies.none_free(now_us));
         };
         // A list does not show which history it came from, so this read checks that.

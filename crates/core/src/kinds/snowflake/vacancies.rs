@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::plan::Plan;
 use crate::clock::{show, span};
+use crate::host::Host;
 use crate::reserve::{RecordStore, Reservation, Stored, keys};
 use crate::{Error, ErrorKind, Result};
 
@@ -53,18 +54,23 @@ pub(super) fn is_free(plan: &Plan, record: &Reservation, now_tick: u64) -> bool 
     record.ceiling <= limit
 }
 
-/// Whether a claim from `host` may be one of a crash loop that could drain the pool: this generator
-/// has a node ID there already, and a quarter of the pool is reserved.
+/// Whether a claim from `host` may be one of a crash loop that could drain the pool: a dead run
+/// of this generator still has a node ID there, and a quarter of the pool is reserved.
 pub(super) fn shows_crash_loop(
     plan: &Plan,
     listed: &NodeRecords,
     now_tick: u64,
-    host: &str,
+    host: &dyn Host,
 ) -> bool {
     let records = listed.values().map(|stored| &stored.record);
     let mut reserved = records.filter(|record| !is_free(plan, record, now_tick));
     reserved.clone().count() as u64 * 4 >= plan.nodes.count()
-        && reserved.any(|it| !it.given_back && it.host == host && it.generator == plan.name())
+        && reserved.any(|it| {
+            !it.given_back
+                && it.generator == plan.name()
+                && it.host == host.name()
+                && !host.runs_another(it.pid)
+        })
 }
 
 pub(super) struct Vacancies<'a> {
