@@ -118,7 +118,12 @@ impl Reading {
     }
 
     pub(super) fn of_serial(serial: &DecodedSerial, zone: Option<&str>) -> Self {
-        let fields = number(serial.number());
+        let mut fields = number(serial.number());
+        fields.extend(
+            serial
+                .key()
+                .map(|key| ("key", FieldValue::Text(key.to_owned()))),
+        );
         Self {
             date: serial.date().map(str::to_owned),
             zone: zone.map(str::to_owned),

@@ -4,6 +4,7 @@ pub(crate) mod blocks;
 pub(crate) mod counter;
 pub(crate) mod definition;
 mod health;
+pub(crate) mod keyed;
 pub(crate) mod operating;
 mod progression;
 pub(crate) mod serial;

@@ -93,6 +93,12 @@ impl Claim {
         })
     }
 
+    /// Has the record say which key's count it is.
+    pub(crate) fn for_tenant(mut self, tenant: Option<&str>) -> Self {
+        self.mine.tenant = tenant.map(str::to_owned);
+        self
+    }
+
     pub(crate) fn key(&self) -> &str {
         &self.key
     }

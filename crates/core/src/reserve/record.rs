@@ -27,6 +27,7 @@ pub(crate) mod keys {
     pub(crate) const DEFINITIONS: &str = "definition/";
     pub(crate) const NODES: &str = "node/";
     pub(crate) const COUNTS: &str = "count/";
+    pub(crate) const KEYED: &str = "keyed/";
     pub(crate) const FLOORS: &str = "floor/";
     pub(crate) const PROCESSES: &str = "process/";
 
@@ -44,6 +45,14 @@ pub(crate) mod keys {
         match period {
             Some(period) => format!("{COUNTS}{name}/{period}"),
             None => format!("{COUNTS}{name}"),
+        }
+    }
+
+    /// What the records of a generator's keys start with: in one `period`, or in all of them.
+    pub(crate) fn keyed(name: &str, period: Option<&str>) -> String {
+        match period {
+            Some(period) => format!("{KEYED}{name}/{period}/"),
+            None => format!("{KEYED}{name}/"),
         }
     }
 
@@ -177,6 +186,9 @@ pub(crate) struct Reservation {
     /// and `recover --skip` both overwrite `start`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) claimed_from: Option<u64>,
+    /// The key whose count this is. The record's own name has only its digest.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) tenant: Option<String>,
 }
 
 impl Reservation {

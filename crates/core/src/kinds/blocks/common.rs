@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::kinds::definition::Identity;
+use crate::kinds::keyed::{KeyLimits, KeySettings};
 use crate::reserve::{Claimant, RecordStore, check_name, check_span};
 use crate::store::Durability;
 use crate::{Error, ErrorKind, Result};
@@ -17,6 +18,7 @@ pub(crate) struct CommonSettings {
     pub(crate) timeout: Duration,
     pub(crate) store_id: Option<String>,
     pub(crate) allow_volatile_store: bool,
+    pub(crate) keys: KeySettings,
 }
 
 impl CommonSettings {
@@ -26,12 +28,16 @@ impl CommonSettings {
             timeout: Duration::from_secs(10),
             store_id: None,
             allow_volatile_store: false,
+            keys: KeySettings::default(),
         }
     }
 
     /// `definition` is what the store compares on opening.
-    pub(crate) fn check(&self, definition: Vec<(&str, String)>) -> Result<CommonPlan> {
+    pub(crate) fn check(&self, mut definition: Vec<(&str, String)>) -> Result<CommonPlan> {
         check_name("generator", &self.name)?;
+        if self.keys.per_key {
+            definition.push(("per_key", "true".to_owned()));
+        }
         let settings = definition
             .into_iter()
             .map(|(key, value)| (key.to_owned(), value));
@@ -45,6 +51,7 @@ impl CommonSettings {
             },
             timeout: check_span("timeout", self.timeout, Duration::from_millis(1))?,
             allow_volatile_store: self.allow_volatile_store,
+            per_key: self.keys.check()?,
         })
     }
 }
@@ -55,6 +62,8 @@ pub(crate) struct CommonPlan {
     pub(crate) identity: Identity,
     pub(crate) timeout: Duration,
     allow_volatile_store: bool,
+    /// `None` for a generator with one count.
+    pub(crate) per_key: Option<KeyLimits>,
 }
 
 impl CommonPlan {

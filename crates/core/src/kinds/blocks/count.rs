@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::clock::to_millis;
+use crate::kinds::keyed::TenantKey;
 use crate::reserve::{Definition, RecordStore, Reservation, keys};
 use crate::{Error, Result};
 
@@ -16,6 +17,8 @@ pub(crate) struct Count {
     pub(crate) scale: Option<Scale>,
     /// For a period that comes only once: nobody claims it before this time.
     pub(crate) first_claim_ms: Option<i64>,
+    /// The key that it counts for, under `per_key`.
+    pub(crate) tenant: Option<TenantKey>,
 }
 
 /// A counter's position `p` stands for the value `p * step + offset`, so a new `start` moves no value.
@@ -40,8 +43,20 @@ impl Scale {
 }
 
 impl Count {
+    /// The same positions, counted for `tenant` alone.
+    pub(crate) fn for_tenant(&self, name: &str, period: &str, tenant: &TenantKey) -> Self {
+        let exhausted = self.exhausted.clone();
+        Self {
+            key: tenant.record(name, period),
+            positions: self.positions.clone(),
+            exhausted: exhausted.context(format_args!("for the key {tenant}")),
+            tenant: Some(tenant.clone()),
+            ..*self
+        }
+    }
+
     /// The lowest position that `raise`, and the name's earlier definitions, leave to be issued.
-    pub(super) async fn read_floor(
+    pub(crate) async fn read_floor(
         &self,
         records: &RecordStore,
         definition: &Definition,
@@ -54,7 +69,7 @@ impl Count {
     }
 
     /// Where a new claim on `record` starts, if no floor is higher.
-    pub(super) fn next_after(&self, record: Option<&Reservation>) -> u64 {
+    pub(crate) fn next_after(&self, record: Option<&Reservation>) -> u64 {
         let (ceiling, skipped) = record.map_or((0, 0), |record| (record.ceiling, record.skipped));
         ceiling.max(self.positions.start.saturating_add(skipped))
     }
@@ -78,6 +93,18 @@ pub(crate) async fn lift(
     ceiling: u64,
     skip: u64,
 ) -> Result<()> {
+    lift_for(records, name, key, None, ceiling, skip).await
+}
+
+/// [`lift`], which also names the `tenant` in a record that it has to create.
+pub(crate) async fn lift_for(
+    records: &RecordStore,
+    name: &str,
+    key: &str,
+    tenant: Option<&TenantKey>,
+    ceiling: u64,
+    skip: u64,
+) -> Result<()> {
     let token = records.new_token()?;
     let lift = |seen: Option<&Reservation>| {
         if skip == 0 && seen.is_some_and(|record| record.ceiling >= ceiling) {
@@ -94,6 +121,7 @@ pub(crate) async fn lift(
             written_ms: to_millis(records.wall_us()),
             claimed_from: Some(before.last_claim_start()),
             skipped: before.skipped.saturating_add(skip),
+            tenant: before.tenant.or(tenant.map(|it| it.as_str().to_owned())),
             ..before
         }))
     };

@@ -81,6 +81,26 @@ impl CounterBuilder {
         self
     }
 
+    /// Keeps a count for each key, such as a tenant, made at the key's first use. Every call then
+    /// needs a key: see [`Generator::with_key`](crate::Generator::with_key).
+    pub fn per_key(mut self, per_key: bool) -> Self {
+        self.common.keys.per_key = per_key;
+        self
+    }
+
+    /// How many keys the store takes, from all processes together. The default is 1,000,000.
+    pub fn max_keys(mut self, max_keys: u64) -> Self {
+        self.common.keys.max_keys = Some(max_keys);
+        self
+    }
+
+    /// How many keys this process holds blocks for. Those that were not used lately give theirs
+    /// back to make room. The default is 10,000.
+    pub fn max_open_keys(mut self, max_open_keys: u64) -> Self {
+        self.common.keys.max_open_keys = Some(max_open_keys);
+        self
+    }
+
     /// How long a call waits for the store. The default is 10 s.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.common.timeout = timeout;
@@ -133,6 +153,7 @@ impl CounterBuilder {
                 exhausted: Error::new(ErrorKind::Exhausted, exhausted),
                 scale: Some(scale),
                 first_claim_ms: None,
+                tenant: None,
             },
             sizing: Sizing {
                 block: block.transpose()?,
@@ -164,6 +185,9 @@ impl CounterBuilder {
         store: Arc<dyn Store>,
         driver: Option<Driver>,
     ) -> Result<Counter> {
+        if self.common.keys.per_key {
+            return Err(crate::Error::invalid("per_key cannot issue yet"));
+        }
         Handle::open(self.plan()?, store, driver, renewer::start)
             .await
             .map(Counter::new)

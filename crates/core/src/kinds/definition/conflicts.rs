@@ -4,8 +4,9 @@ use std::iter;
 
 use super::stored::{self, StoredKind};
 use crate::clock::show;
+use crate::kinds::keyed::TenantKey;
 use crate::quote::quoted;
-use crate::reserve::{Definition, RecordStore, Reservation, Settings, Stored, keys};
+use crate::reserve::{Definition, Floor, RecordStore, Reservation, Settings, Stored, keys};
 use crate::{Error, ErrorKind, Result, Template};
 
 /// This many templates fit in a record, even if each is as long as a template can be.
@@ -92,26 +93,34 @@ pub(super) async fn redefine(
 ) -> Result<Definition> {
     let forgotten = std::mem::take(&mut definition.forgotten);
     let new = stored::read(settings);
+    let was_per_key = stored::is_per_key(&forgotten);
+    let has_same_records = was_per_key == stored::is_per_key(settings);
     let issued_below = match (stored::read(&forgotten), &new) {
         // These go on in the same records.
-        (Some(StoredKind::Counter(old)), Some(StoredKind::Counter(new))) if old == *new => 0,
+        (Some(StoredKind::Counter(old)), Some(StoredKind::Counter(new)))
+            if old == *new && has_same_records =>
+        {
+            0
+        }
         (Some(StoredKind::Snowflake(old)), Some(StoredKind::Snowflake(new)))
             if old.pool == new.pool && old.is_kept_apart_from(new) =>
         {
             0
         }
         (Some(StoredKind::Counter(old)), _) => {
-            let key = keys::count(name, None);
-            let ceiling = records.read::<Reservation>(&key).await?;
-            let ceiling = ceiling.map_or(0, |stored| stored.record.ceiling);
-            let end = ceiling.max(records.floor(&keys::count_floor(&key)).await?.floor);
+            let end = match was_per_key {
+                true => end_of_keyed_counts(records, name).await?,
+                false => end_of_count(records, name).await?,
+            };
             end.checked_sub(1)
                 .map_or(0, |last| old.value_at(last).saturating_add(1))
         }
         (Some(StoredKind::Snowflake(old)), _) => old.issued_below(records).await?,
         (Some(StoredKind::Serial(_)), _) => {
             let counts = keys::count(name, Some(""));
-            let was_used = !definition.counts.is_empty()
+            // Counts for each key can be too many to list, and pruned ones cannot be seen.
+            let was_used = was_per_key
+                || !definition.counts.is_empty()
                 || !records.list(&counts).await?.is_empty()
                 || !records.list(&keys::count_floor(&counts)).await?.is_empty();
             if was_used && !definition.earlier_serials.contains(&forgotten) {
@@ -148,21 +157,48 @@ pub(super) async fn redefine(
     })
 }
 
+/// The position that a counter has neither reserved nor been raised above.
+async fn end_of_count(records: &RecordStore, name: &str) -> Result<u64> {
+    let key = keys::count(name, None);
+    let ceiling = records.read::<Reservation>(&key).await?;
+    let ceiling = ceiling.map_or(0, |stored| stored.record.ceiling);
+    Ok(ceiling.max(records.floor(&keys::count_floor(&key)).await?.floor))
+}
+
+/// The highest [`end_of_count`] of any key.
+async fn end_of_keyed_counts(records: &RecordStore, name: &str) -> Result<u64> {
+    let (counts, mut end) = (keys::keyed(name, Some(TenantKey::NO_PERIOD)), 0);
+    for part in (0..=u8::MAX).map(|first| format!("{counts}{first:02x}")) {
+        for (_, stored) in records.read_all::<Reservation>(&part).await? {
+            end = end.max(stored.record.ceiling);
+        }
+        for (_, stored) in records.read_all::<Floor>(&keys::count_floor(&part)).await? {
+            end = end.max(stored.record.floor);
+        }
+    }
+    Ok(end)
+}
+
 fn check_earlier_serials(name: &str, definition: &Definition, new: &Template) -> Option<String> {
     if definition.earlier_serials.len() > MAX_EARLIER_SERIALS {
         return Some(format!(
             "{name} has had more than {MAX_EARLIER_SERIALS} templates; give this one a name of its own"
         ));
     }
-    let mut earlier = definition.earlier_serials.iter().filter_map(stored::read);
-    earlier.find_map(|old| match old {
+    definition.earlier_serials.iter().find_map(|settings| {
+        let StoredKind::Serial(old) = stored::read(settings)? else {
+            return None;
+        };
         // The same pieces count in the same records, whatever the zone.
-        StoredKind::Serial(old) if new.can_print_like(&old) && !new.has_pieces_of(&old) => Some(format!(
-            "{} could print the serials that {name} issued as {}; give it other literal text or \
-             another length",
-            quoted(new.text()),
-            quoted(old.text())
-        )),
-        _ => None,
+        let has_same_records = new.has_pieces_of(&old)
+            && stored::is_per_key(settings) == stored::is_per_key(&definition.settings);
+        (new.can_print_like(&old) && !has_same_records).then(|| {
+            format!(
+                "{} could print the serials that {name} issued as {}; give it other literal text \
+                 or another length",
+                quoted(new.text()),
+                quoted(old.text())
+            )
+        })
     })
 }

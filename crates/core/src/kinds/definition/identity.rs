@@ -196,7 +196,7 @@ impl Identity {
         let (name, location) = (&self.name, records.location());
         // The definition is read again, since another process's first use may have come between.
         if self.needs_key
-            && !records.list(&keys::count(name, Some(""))).await?.is_empty()
+            && self.has_counts(records).await?
             && (records.read::<Definition>(&keys::definition(name)).await?).is_none()
         {
             let message = format!(
@@ -223,6 +223,19 @@ impl Identity {
              {if_used}. Only if it never was, run `nivid recover --new {name}`"
         );
         Err(loss.error(&location, &consequence))
+    }
+
+    async fn has_counts(&self, records: &RecordStore) -> Result<bool> {
+        let mut prefixes = vec![keys::count(&self.name, Some(""))];
+        if stored::is_per_key(&self.settings) {
+            prefixes.push(keys::keyed(&self.name, None));
+        }
+        for prefix in prefixes {
+            if !records.list(&prefix).await?.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(crate) fn compare(&self, stored: &Definition) -> Result<()> {

@@ -25,6 +25,10 @@ pub(crate) fn read(settings: &Settings) -> Option<StoredKind> {
     })
 }
 
+pub(crate) fn is_per_key(settings: &Settings) -> bool {
+    settings.contains_key("per_key")
+}
+
 pub(crate) fn is_snowflake(settings: &Settings) -> bool {
     settings.get("kind").is_some_and(|kind| kind == "snowflake")
 }

@@ -11,8 +11,9 @@ use super::plan::Plan;
 use super::renewer;
 use super::template::Template;
 use crate::kinds::blocks::{CommonSettings, DEFAULT_MAX_BLOCK, Sizing, check_range};
+use crate::quote::quoted;
 use crate::reserve::{DEFAULT_MAX_SKEW, Driver, Handle, check_name, check_span};
-use crate::{Result, Store};
+use crate::{Error, Result, Store};
 
 /// Settings for a [`Serial`], made by [`Serial::builder`]. They are checked on opening.
 #[derive(Clone, Debug)]
@@ -66,6 +67,26 @@ impl SerialBuilder {
         self
     }
 
+    /// Keeps a count for each key, such as a tenant, made at the key's first use. Every call then
+    /// needs a key: see [`Generator::with_key`](crate::Generator::with_key).
+    pub fn per_key(mut self, per_key: bool) -> Self {
+        self.common.keys.per_key = per_key;
+        self
+    }
+
+    /// How many keys the store takes in a period, from all processes together. The default is 1,000,000.
+    pub fn max_keys(mut self, max_keys: u64) -> Self {
+        self.common.keys.max_keys = Some(max_keys);
+        self
+    }
+
+    /// How many keys this process holds blocks for. Those that were not used lately give theirs
+    /// back to make room. The default is 10,000.
+    pub fn max_open_keys(mut self, max_open_keys: u64) -> Self {
+        self.common.keys.max_open_keys = Some(max_open_keys);
+        self
+    }
+
     /// How long a call waits for the store. The default is 10 s.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.common.timeout = timeout;
@@ -87,6 +108,12 @@ impl SerialBuilder {
 
     fn plan(&self) -> Result<Plan> {
         let template = self.template.clone();
+        if template.has_key() && !self.common.keys.per_key {
+            return Err(Error::invalid(format!(
+                "the template {} prints a key; add per_key = true, or remove {{key}}",
+                quoted(template.text())
+            )));
+        }
         let mut definition = vec![
             ("kind", "serial".to_owned()),
             ("template", template.text().to_owned()),
@@ -139,6 +166,9 @@ impl SerialBuilder {
         store: Arc<dyn Store>,
         driver: Option<Driver>,
     ) -> Result<Serial> {
+        if self.common.keys.per_key {
+            return Err(crate::Error::invalid("per_key cannot issue yet"));
+        }
         Handle::open(self.plan()?, store, driver, renewer::start)
             .await
             .map(Serial::new)

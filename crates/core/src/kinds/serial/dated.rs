@@ -18,6 +18,8 @@ pub(crate) struct DatedTemplate {
     suffix: String,
     width: Option<usize>,
     check: Option<Check>,
+    /// Where the key goes: a byte offset into the prefix, or else into the suffix.
+    key_place: Option<(usize, bool)>,
 }
 
 #[derive(Clone, Debug)]
@@ -25,6 +27,7 @@ struct Check {
     /// Where the digit goes: a byte offset into the prefix, or else into the suffix.
     offset: usize,
     is_in_prefix: bool,
+    is_after_key: bool,
     after_prefix: u8,
     /// The check digit for each state after the number.
     through_suffix: [u8; 10],
@@ -50,7 +53,7 @@ impl Template {
         let mut shown = Shown::default();
         let mut sides = [String::new(), String::new()];
         let mut side = 0;
-        let mut check_place = None;
+        let (mut check_place, mut key_place) = (None, None);
         for piece in &self.pieces {
             match *piece {
                 Piece::Literal(letter) => sides[side].push(letter),
@@ -59,11 +62,13 @@ impl Template {
                     sides[side] += &unit.print(time);
                 }
                 Piece::Number { .. } => side = 1,
-                Piece::Check => check_place = Some((sides[side].len(), side == 0)),
+                Piece::Check => check_place = Some((sides[side].len(), side == 0, key_place)),
+                Piece::Key => key_place = Some((sides[side].len(), side == 0)),
             }
         }
         let [prefix, suffix] = sides;
-        let check = check_place.map(|(offset, is_in_prefix)| Check {
+        let check = check_place.map(|(offset, is_in_prefix, key_before)| Check {
+            is_after_key: key_before.is_some(),
             offset,
             is_in_prefix,
             after_prefix: damm::advance(0, prefix.as_bytes()),
@@ -75,6 +80,7 @@ impl Template {
             suffix,
             width: self.width().map(|width| width as usize),
             check,
+            key_place,
         })
     }
 }
@@ -87,14 +93,10 @@ impl DatedTemplate {
 
     /// Appends the serial with `number`, which must fit the template's digits.
     pub(crate) fn write(&self, number: u64, out: &mut String) {
-        const ZEROS: &str = "000000000000000000";
-        const _: () = assert!(ZEROS.len() == MAX_DIGITS as usize);
-
         let mut buffer = itoa::Buffer::new();
         let number = buffer.format(number);
-        let width = self.width.unwrap_or(number.len());
-        let padding = width.checked_sub(number.len());
-        let zeros = &ZEROS[..padding.expect("a period ends before its numbers outgrow the digits")];
+        let zeros = self.padding(number);
+        let width = zeros.len() + number.len();
 
         out.reserve(self.prefix.len() + width + self.suffix.len() + 1);
         let start = out.len();
@@ -109,6 +111,51 @@ impl DatedTemplate {
             let side = if check.is_in_prefix { start } else { end };
             out.insert(side + check.offset, digit);
         }
+    }
+
+    /// [`write`](Self::write), for a template that may print `key`.
+    pub(crate) fn write_for(&self, key: &str, number: u64, out: &mut String) {
+        let Some((offset, is_in_prefix)) = self.key_place else {
+            return self.write(number, out);
+        };
+        let mut buffer = itoa::Buffer::new();
+        let number = buffer.format(number);
+        let (zeros, prefix, suffix) = (self.padding(number), &*self.prefix, &*self.suffix);
+        let parts = match is_in_prefix {
+            true => [
+                &prefix[..offset],
+                key,
+                &prefix[offset..],
+                zeros,
+                number,
+                suffix,
+            ],
+            false => [
+                prefix,
+                zeros,
+                number,
+                &suffix[..offset],
+                key,
+                &suffix[offset..],
+            ],
+        };
+        let (start, suffix_at) = (out.len(), prefix.len() + zeros.len() + number.len());
+        out.reserve(suffix_at + suffix.len() + key.len() + 1);
+        parts.iter().for_each(|part| out.push_str(part));
+        if let Some(check) = &self.check {
+            let digit = char::from(b'0' + damm::advance(0, &out.as_bytes()[start..]));
+            let side = if check.is_in_prefix { 0 } else { suffix_at };
+            let moved = if check.is_after_key { key.len() } else { 0 };
+            out.insert(start + side + moved + check.offset, digit);
+        }
+    }
+
+    fn padding(&self, number: &str) -> &'static str {
+        const ZEROS: &str = "000000000000000000";
+        const _: () = assert!(ZEROS.len() == MAX_DIGITS as usize);
+
+        let padding = self.width.unwrap_or(number.len()).checked_sub(number.len());
+        &ZEROS[..padding.expect("a period ends before its numbers outgrow the digits")]
     }
 }
 
@@ -184,6 +231,25 @@ mod tests {
     }
 
     proptest! {
+        /// A text that gives its key and number back cannot be another's.
+        #[test]
+        fn what_is_written_for_a_key_decodes_to_that_key(
+            pieces in Just(vec!["{key}", "#", "{check}", "{date:%y}", "-", "1", "é"]).prop_shuffle(),
+            piece in "seq:3|seq",
+            key in "[-01é{]{1,5}",
+            number in 1..1000u64,
+        ) {
+            let text = pieces.concat().replace('#', &format!("{{{piece}}}"));
+            let Ok(template) = Template::parse(&text, Some("UTC")) else {
+                prop_assert_eq!(piece, "seq");
+                return Ok(());
+            };
+            let mut serial = String::new();
+            template.dated(CHRISTMAS).unwrap().write_for(&key, number, &mut serial);
+            let decoded = template.decode(&serial).unwrap();
+            prop_assert_eq!((decoded.key(), decoded.number()), (Some(&*key), number));
+        }
+
         #[test]
         fn what_is_written_decodes_to_its_period_and_number(
             before in "(%[YyGgqmVjduHMSFT]|[-a7é]){0,4}%[Yymd]",

@@ -3,6 +3,7 @@
 use super::damm;
 use super::date::Shown;
 use super::template::{MAX_DIGITS, Piece, Template};
+use crate::kinds::keyed::TenantKey;
 use crate::layout::layers;
 use crate::quote::quoted;
 use crate::{Error, Result};
@@ -16,6 +17,7 @@ pub struct DecodedSerial {
     text: String,
     period: String,
     number: u64,
+    key: Option<String>,
     date: Option<String>,
     unix_ms: Option<i64>,
 }
@@ -36,6 +38,11 @@ impl DecodedSerial {
         self.number
     }
 
+    /// The key, if the template prints `{key}`.
+    pub fn key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
     /// The date in the template's zone, as far as the template prints it: `2026-12`, `2026-W52`,
     /// `2026-12-25T10:00`. If that names no one span, as without a year, its numbers as printed.
     pub fn date(&self) -> Option<&str> {
@@ -46,6 +53,10 @@ impl DecodedSerial {
     pub fn unix_ms(&self) -> Option<i64> {
         self.unix_ms
     }
+}
+
+fn fixed_bytes(pieces: &[Piece]) -> usize {
+    pieces.iter().filter_map(|piece| piece.bytes()).sum()
 }
 
 impl Template {
@@ -72,8 +83,13 @@ impl Template {
         let slips_in = |layer: &str| {
             let mut shape = String::new();
             for &piece in &self.pieces {
-                let width = piece.bytes().unwrap_or_else(|| self.unpadded_width(layer));
+                let width = self.width_in(layer, piece);
                 match piece {
+                    // Any text may stand here, so it is taken as it was typed.
+                    Piece::Key => {
+                        let typed = layer.get(shape.len()..shape.len() + width);
+                        shape.extend(typed.unwrap_or("?").chars().map(mask));
+                    }
                     Piece::Literal(letter) => shape.push(mask(letter)),
                     _ => shape.push_str(&"0".repeat(width)),
                 }
@@ -90,10 +106,36 @@ impl Template {
         layers(text).filter_map(slips_in).min()
     }
 
-    /// The digits of an unpadded count in `text`: all that the other pieces leave.
-    fn unpadded_width(&self, text: &str) -> usize {
-        let others: usize = self.pieces.iter().filter_map(|piece| piece.bytes()).sum();
-        (text.len().saturating_sub(others)).clamp(1, MAX_DIGITS as usize)
+    /// How many bytes of `text` belong to `piece`. One that varies has what the others leave.
+    fn width_in(&self, text: &str, piece: Piece) -> usize {
+        let left = || text.len().saturating_sub(fixed_bytes(&self.pieces));
+        let digits = || self.digits_beside_key(text.as_bytes());
+        match piece.bytes() {
+            Some(width) => width,
+            None if piece == Piece::Key => {
+                (left().saturating_sub(digits().unwrap_or(0))).clamp(1, TenantKey::MAX_BYTES)
+            }
+            None => digits().unwrap_or_else(left).clamp(1, MAX_DIGITS as usize),
+        }
+    }
+
+    /// The width of an unpadded count beside a key. It is read from the end of the text that is
+    /// away from the key, so nothing in the key can change it.
+    fn digits_beside_key(&self, text: &[u8]) -> Option<usize> {
+        let is_count = |piece: &Piece| matches!(piece, Piece::Number { width: None, .. });
+        let count = self.pieces.iter().position(is_count)?;
+        let key = self.pieces.iter().position(|it| *it == Piece::Key)?;
+        let (before, after) = (&self.pieces[..count], &self.pieces[count + 1..]);
+        let is_digit = |byte: &&u8| byte.is_ascii_digit();
+        let (run, beside) = if count < key {
+            let run = text.iter().skip(fixed_bytes(before)).take_while(is_digit);
+            (run.count(), after.split(|it| it.ends_digits()).next()?)
+        } else {
+            let run = text.iter().rev().skip(fixed_bytes(after));
+            let beside = before.rsplit(|it| it.ends_digits()).next()?;
+            (run.take_while(is_digit).count(), beside)
+        };
+        Some(run.saturating_sub(fixed_bytes(beside)))
     }
 
     fn decode_exact(&self, text: &str) -> Result<DecodedSerial> {
@@ -109,17 +151,22 @@ impl Template {
         let mut shown = Shown::default();
         let mut date_parts = Vec::new();
         let mut is_consistent = true;
-        let (mut number, mut check, mut state) = (0, None, 0);
+        let (mut number, mut check, mut key, mut state) = (0, None, None, 0);
         let mut rest = text;
         for &piece in &self.pieces {
-            let width = piece.bytes().unwrap_or_else(|| self.unpadded_width(text));
-            let digits = rest.bytes().take(width).take_while(u8::is_ascii_digit);
+            let width = self.width_in(text, piece);
+            let most = width.min(MAX_DIGITS as usize);
+            let digits = rest.bytes().take(most).take_while(u8::is_ascii_digit);
             let (count, value) = digits.fold((0, 0), |(count, value), digit| {
                 (count + 1, value * 10 + u64::from(digit - b'0'))
             });
             match piece {
                 Piece::Literal(letter) if rest.starts_with(letter) => {}
                 Piece::Literal(letter) => return Err(misfit(rest, &format!("{letter:?}"))),
+                Piece::Key => {
+                    key = rest.get(..width).filter(|key| self.check_key(key).is_ok());
+                    key.ok_or_else(|| misfit(rest, "a key"))?;
+                }
                 _ if count < width => return Err(misfit(&rest[count..], "a digit")),
                 Piece::Date(unit) => {
                     is_consistent &= shown.set(unit, value as i16);
@@ -151,6 +198,7 @@ impl Template {
             text: text.to_owned(),
             period: shown.period(),
             number,
+            key: key.map(str::to_owned),
             date: date.or_else(|| (!date_parts.is_empty()).then(|| date_parts.join("-"))),
             unix_ms,
         })

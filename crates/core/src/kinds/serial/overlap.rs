@@ -4,19 +4,47 @@ use std::iter::repeat_n;
 
 use super::template::{Piece, Template};
 
-impl Template {
-    /// It errs towards yes: any digit is taken to be possible wherever one is printed.
-    pub(crate) fn can_print_like(&self, other: &Self) -> bool {
-        let can_agree = |pair| match pair {
+/// Each literal character, and `None` for each digit that varies.
+type Characters = Vec<Option<char>>;
+
+/// What a template prints, for one width of its number.
+struct Shape {
+    /// Up to the key, or all of it.
+    head: Characters,
+    after_key: Option<Characters>,
+}
+
+impl Shape {
+    fn can_meet(&self, other: &Self) -> bool {
+        let can_agree = |pair: (&Option<char>, &Option<char>)| match pair {
             (Some(own), Some(theirs)) => own == theirs,
-            (Some(literal), None) | (None, Some(literal)) => char::is_ascii_digit(&literal),
+            (Some(literal), None) | (None, Some(literal)) => literal.is_ascii_digit(),
             (None, None) => true,
         };
-        self.shapes().any(|own| {
-            other.shapes().any(|theirs| {
-                own.len() == theirs.len() && own.iter().copied().zip(theirs).all(can_agree)
-            })
-        })
+        let (own, theirs) = (self.head.len(), other.head.len());
+        let can_be_as_long = match (&self.after_key, &other.after_key) {
+            (None, None) => own == theirs,
+            (Some(tail), None) => own + tail.len() < theirs,
+            (None, Some(tail)) => theirs + tail.len() < own,
+            (Some(_), Some(_)) => true,
+        };
+        can_be_as_long
+            && self.head.iter().zip(&other.head).all(can_agree)
+            && self.backwards().zip(other.backwards()).all(can_agree)
+    }
+
+    /// Its characters from the end, as far as the key.
+    fn backwards(&self) -> impl Iterator<Item = &Option<char>> {
+        self.after_key.as_ref().unwrap_or(&self.head).iter().rev()
+    }
+}
+
+impl Template {
+    /// It errs towards yes: any digit is taken to be possible wherever one is printed, and any
+    /// text in a key.
+    pub(crate) fn can_print_like(&self, other: &Self) -> bool {
+        self.shapes()
+            .any(|own| other.shapes().any(|theirs| own.can_meet(&theirs)))
     }
 
     /// Whether the two differ only in their zone, or in how they are written.
@@ -24,21 +52,24 @@ impl Template {
         self.pieces == other.pieces
     }
 
-    /// Its [`characters`](Self::characters), for each width that its number can have.
-    fn shapes(&self) -> impl Iterator<Item = Vec<Option<char>>> {
-        let widths = self.width().unwrap_or(1)..=self.digits();
-        widths.map(|digits| self.characters(digits).collect())
-    }
-
-    /// Each literal character, and `None` for each digit that varies.
-    fn characters(&self, digits: u32) -> impl Iterator<Item = Option<char>> {
-        self.pieces.iter().flat_map(move |piece| match *piece {
-            Piece::Literal(letter) => repeat_n(Some(letter), 1),
-            Piece::Date(unit) => repeat_n(None, unit.width()),
-            Piece::Number { .. } => repeat_n(None, digits as usize),
-            Piece::Check => repeat_n(None, 1),
+    fn shapes(&self) -> impl Iterator<Item = Shape> {
+        (self.width().unwrap_or(1)..=self.digits()).map(|digits| {
+            let sides = self.pieces.split(|piece| *piece == Piece::Key);
+            let mut sides = sides.map(|pieces| characters(pieces, digits));
+            Shape {
+                head: sides.next().unwrap_or_default(),
+                after_key: sides.next(),
+            }
         })
     }
+}
+
+fn characters(pieces: &[Piece], digits: u32) -> Characters {
+    let characters = pieces.iter().flat_map(|piece| match *piece {
+        Piece::Literal(letter) => repeat_n(Some(letter), 1),
+        _ => repeat_n(None, piece.bytes().unwrap_or(digits as usize)),
+    });
+    characters.collect()
 }
 
 #[cfg(test)]
@@ -63,6 +94,12 @@ mod tests {
             ("A{seq}", "A{date:%Y}-{seq}", false),
             ("A{seq}", "A{date:%Y}{seq:15}", false),
             ("{seq:2}-{date:%d}", "{seq:5}", false),
+            ("A-{key}-{seq:4}", "A-{date:%Y}-{seq:4}", true),
+            ("A-{key}-{seq:4}", "A-{seq:4}", false),
+            ("A-{key}-{seq:4}", "A-EU-{key}-{seq:4}", true),
+            ("A-{key}-{seq:4}", "B-{key}-{seq:4}", false),
+            ("A-{key}-{seq:4}", "A-{key}-{seq:5}", false),
+            ("{key}-{seq}", "B{seq:2}-{key}", true),
         ] {
             assert_eq!(
                 parse(first).can_print_like(&parse(second)),

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::template::Template;
 use crate::kinds::blocks::{CommonPlan, Count, Sizing};
+use crate::kinds::keyed::TenantKey;
 use crate::reserve::{DEFAULT_MAX_SKEW, keys};
 use crate::{Error, ErrorKind, Result};
 
@@ -29,6 +30,17 @@ impl Plan {
         })
     }
 
+    /// [`count_at`](Self::count_at), for one key.
+    pub(super) fn keyed_count_at(&self, tenant: &TenantKey, second: i64) -> Result<Count> {
+        let (count, dated) = (self.count_at(second)?, self.template.dated(second)?);
+        Ok(count.for_tenant(self.common.name(), dated.period(), tenant))
+    }
+
+    /// [`count_of`](Self::count_of), for one key.
+    pub(super) fn keyed_count_of(&self, tenant: &TenantKey, period: &str) -> Count {
+        (self.count_of(period)).for_tenant(self.common.name(), period, tenant)
+    }
+
     /// A position is the number itself, or for `{random}` the count that is shuffled into it.
     pub(super) fn count_of(&self, period: &str) -> Count {
         let name = self.common.name();
@@ -51,6 +63,7 @@ impl Plan {
             exhausted: Error::new(ErrorKind::Exhausted, exhausted),
             scale: None,
             first_claim_ms: None,
+            tenant: None,
         }
     }
 }

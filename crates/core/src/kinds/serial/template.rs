@@ -3,6 +3,7 @@
 use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use super::date::Unit;
+use crate::kinds::keyed::TenantKey;
 use crate::quote::quoted;
 use crate::time::{parse_offset, unknown_zone};
 use crate::{Error, Result};
@@ -18,6 +19,7 @@ pub(super) const MAX_DIGITS: u32 = 18;
 /// | `{seq}` | the same without padding, in up to 18 digits |
 /// | `{random:N}` | a keyed permutation of that count, in N digits |
 /// | `{date:…}` | the date and time in the zone: `%Y %y %m %d %j %q %G %g %V %u %H %M %S %F %T %R` |
+/// | `{key}` | the key whose count it is, for a serial with `per_key` |
 /// | `{check}` | the Damm check digit of all other digits |
 /// | `{{`, `}}` | a brace |
 ///
@@ -40,8 +42,9 @@ pub struct Template {
     pub(super) time_zone: TimeZone,
 }
 
-/// Only the one number may vary in width, and the length of the text then gives that width. So
-/// different values never print as the same text, even where digits stand side by side.
+/// Only the number and the key may vary in width. If one does, the length of the text gives its
+/// width. If both do, a literal that is no digit stands between them, and shows where the number
+/// ends. So different values never print as the same text, whatever the key holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Piece {
     Literal(char),
@@ -52,9 +55,14 @@ pub(super) enum Piece {
         is_random: bool,
     },
     Check,
+    Key,
 }
 
 impl Piece {
+    pub(super) fn ends_digits(self) -> bool {
+        matches!(self, Self::Literal(letter) if !letter.is_ascii_digit())
+    }
+
     /// How long its text is, unless that varies.
     pub(super) fn bytes(self) -> Option<usize> {
         match self {
@@ -62,6 +70,7 @@ impl Piece {
             Self::Date(unit) => Some(unit.width()),
             Self::Number { width, .. } => width.map(|width| width as usize),
             Self::Check => Some(1),
+            Self::Key => None,
         }
     }
 }
@@ -87,6 +96,21 @@ impl Template {
         }
         if pieces.iter().filter(|it| **it == Piece::Check).count() > 1 {
             return Err(refuse("has several check digits; keep one {check}"));
+        }
+
+        if pieces.iter().filter(|it| **it == Piece::Key).count() > 1 {
+            return Err(refuse("has several keys; keep one {key}"));
+        }
+        let varying: Vec<_> = (0..pieces.len())
+            .filter(|place| pieces[*place].bytes().is_none())
+            .collect();
+        if let [first, second] = varying[..]
+            && !pieces[first..second].iter().any(|it| it.ends_digits())
+        {
+            return Err(refuse(
+                "does not show where {key} ends and {seq} begins, so two keys could print the \
+                 same text; put a character such as - between them, or use {seq:N}",
+            ));
         }
 
         let has_date = pieces.iter().any(|piece| matches!(piece, Piece::Date(_)));
@@ -134,6 +158,25 @@ impl Template {
         self.is_random
     }
 
+    /// Whether it prints `{key}`.
+    pub fn has_key(&self) -> bool {
+        self.pieces.contains(&Piece::Key)
+    }
+
+    /// Refuses a key that no count can have, or whose serials would not read back as they were
+    /// printed.
+    pub(crate) fn check_key(&self, key: &str) -> Result<()> {
+        TenantKey::check(key)?;
+        if self.has_key() && (key.trim() != key || key.contains(breaks_text)) {
+            return Err(Error::invalid(format!(
+                "the key {} has a space at an end, or a character that does not show, so its \
+                 serials could pass for another key's; remove that",
+                quoted(key)
+            )));
+        }
+        Ok(())
+    }
+
     /// Fills the `{date:…}` pieces of `pattern` as a serial of that second shows them, to name
     /// what belongs with it. The pattern has no number, and a date only if the template has one.
     pub fn format_date(&self, pattern: &str, unix_seconds: i64) -> Result<String> {
@@ -149,6 +192,7 @@ impl Template {
                         "has a date, but the serial has none; give both a date, or neither",
                     ));
                 }
+                Piece::Key => return Err(refuse("has a key; keep to text and {date:…}")),
                 Piece::Number { .. } | Piece::Check => {
                     return Err(refuse("has a number; keep to text and {date:…}"));
                 }
@@ -175,14 +219,16 @@ fn find_zone(name: &str) -> Result<(String, TimeZone)> {
         .ok_or_else(|| unknown_zone(name))
 }
 
+fn breaks_text(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}' | '\u{feff}')
+}
+
 /// An error completes the sentence "the template ...".
 fn read_pieces(text: &str) -> Result<Vec<Piece>, String> {
     if text.len() > MAX_BYTES {
         return Err(format!("is longer than {MAX_BYTES} bytes; shorten it"));
     }
-    let breaks_text =
-        |c: &char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}');
-    if let Some(control) = text.chars().find(breaks_text) {
+    if let Some(control) = text.chars().find(|it| breaks_text(*it)) {
         return Err(format!("has the control character {control:?}; remove it"));
     }
     let mut pieces = Vec::new();
@@ -216,6 +262,7 @@ fn read_pieces(text: &str) -> Result<Vec<Piece>, String> {
 fn read_placeholder(inside: &str, pieces: &mut Vec<Piece>) -> Result<(), String> {
     match inside.split_once(':').unwrap_or((inside, "")) {
         _ if inside == "check" => pieces.push(Piece::Check),
+        _ if inside == "key" => pieces.push(Piece::Key),
         _ if inside == "seq" => pieces.push(Piece::Number {
             width: None,
             is_random: false,
@@ -245,8 +292,8 @@ fn read_placeholder(inside: &str, pieces: &mut Vec<Piece>) -> Result<(), String>
         }
         _ => {
             return Err(format!(
-                "has the unknown piece {{{inside}}}; use {{date:%Y%m%d}}, {{seq:N}}, {{random:N}} \
-                 or {{check}}"
+                "has the unknown piece {{{inside}}}; use {{date:%Y%m%d}}, {{seq:N}}, {{random:N}}, \
+                 {{key}} or {{check}}"
             ));
         }
     }
