@@ -1,6 +1,7 @@
 //! The rows of stdin or a file, for commands that stop at the first bad one.
 
 mod answers;
+mod trial;
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -9,6 +10,7 @@ use nivid::{Error, Result};
 use nivid_rows::{Options, Reader, Row, Summary, Wanted};
 
 pub(crate) use self::answers::AppendFlag;
+pub(crate) use self::trial::Bookmark;
 use crate::failure::Outcome;
 use crate::global::Global;
 use crate::log;

@@ -29,7 +29,7 @@ pub use kinds::Health;
 pub use kinds::counter::{Counter, CounterBuilder};
 pub use kinds::serial::{DecodedSerial, Serial, SerialBuilder, Template};
 pub use kinds::snowflake::{
-    Backfill, ClockMode, Keyed, Node, OnRollback, Snowflake, SnowflakeBuilder,
+    Backfill, ClockMode, Keyed, Node, OnRollback, Rehearsal, Rehearsed, Snowflake, SnowflakeBuilder,
 };
 pub use kinds::standard::{
     FieldValue, ObjectId, StandardId, StandardKind, Ulid, object_id, ulid, uuid4, uuid7,

@@ -1,22 +1,27 @@
+use std::fmt::Arguments;
 use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use nivid::time::{DateOrder, TimeParser};
-use nivid::{Backfill, Encoding, Error, ErrorKind, MemoryStore, Node, Result};
+use nivid::time::{DateOrder, TimeParser, format_time};
+use nivid::{Backfill, Encoding, Error, ErrorKind, Node, Rehearsed, Result};
+use serde_json::json;
 
 use crate::failure::Outcome;
 use crate::global::Global;
-use crate::input::{AppendFlag, ColumnFlags};
+use crate::input::{AppendFlag, Bookmark, ColumnFlags, Rows};
 use crate::issuing::{check_key, id_frame};
 use crate::output::Output;
-use crate::signals;
+use crate::{log, signals};
 
 /// Print a reserved ID for each time on stdin, to give old rows IDs of their own age
 ///
 /// The times must be sorted, one a line. Line N of the output belongs to line N of the input. In a
 /// layout with a shard field, each row needs a key in another column.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  nivid backfill orders --node 1023 < created_at.txt")]
+#[command(
+    after_help = "Examples:\n  nivid backfill orders --node 1023 --dry-run < created_at.txt\n  \
+                        nivid backfill orders --node 1023 < created_at.txt"
+)]
 pub(crate) struct Args {
     /// The generator [default: the only one in the settings, or snowflake if they have none]
     name: Option<String>,
@@ -25,6 +30,10 @@ pub(crate) struct Args {
     /// before it. One that `raise` has seen is refused
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     node: u64,
+
+    /// Check every row and the node ID, but store nothing and print no ID
+    #[arg(long)]
+    dry_run: bool,
 
     /// One key for every row, in a layout with a shard field
     #[arg(long, allow_negative_numbers = true)]
@@ -72,19 +81,39 @@ impl Args {
         let appends = self.append.is_on(true, global)?;
         builder.validate()?;
         let store = settings.store()?.open()?;
-        let rows = self
-            .column
-            .times_on_stdin(has_keys.then_some(self.key_column.as_deref()))?;
-        let appender = appends.then(|| rows.appender(&["new_id"])).transpose()?;
+        let keys = has_keys.then_some(self.key_column.as_deref());
+        let appender_for = |rows: &Rows| appends.then(|| rows.appender(&["new_id"])).transpose();
+        let start = Bookmark::in_stdin();
+        let mut rows = self.column.times_on_stdin(keys)?;
+        let appender = appender_for(&rows)?;
+
+        // A node ID cannot go over the same times twice, so the rows are tried first. Of a pipe,
+        // which cannot be read again, a real run tries only what has arrived.
+        let mut rehearsal = builder.clone().rehearse_backfill(Arc::clone(&store))?;
+        let mut trial = |time: &str, key: Option<&str>, place: Arguments<'_>| {
+            rehearsal.add(times.parse(time)?, key.or(self.key.as_deref()), place);
+            Ok(())
+        };
+        let read = match self.dry_run || start.is_some() {
+            true => rows.try_all(appender, &mut trial),
+            false => rows.try_arrived(&mut trial),
+        };
+        match rehearsal.finish().and_then(|all| read.map(|()| all)) {
+            Ok(all) if self.dry_run => return self.report(&all, &rows, global, out),
+            // The real run finds this loss too, and records it for every other process.
+            Err(error) if error.kind() == ErrorKind::StoreWentBack && !self.dry_run => {}
+            outcome => drop(outcome?),
+        }
+        if let Some(start) = start {
+            drop(rows);
+            start.go_back()?;
+            rows = self.column.times_on_stdin(keys)?;
+        }
+
+        let appender = appender_for(&rows)?;
         let id_for = |backfill: &Shared, time: &str, key: Option<&str>| {
             backfill.id_at(times.parse(time)?, key.or(self.key.as_deref()))
         };
-
-        // A node ID cannot go over the same times twice, so the first rows are tried in memory.
-        let rehearsal = Shared::new(builder.clone().backfill(MemoryStore::new())?);
-        rows.preview(|time, key| id_for(&rehearsal, time, key).map(drop))?;
-        rehearsal.close()?;
-
         let backfill = Shared::new(builder.backfill(store)?);
         let shared = backfill.clone();
         signals::close_on_signal(move || drop(shared.close()));
@@ -107,6 +136,26 @@ impl Args {
         let closed = backfill.close();
         printed?;
         Ok(closed?)
+    }
+
+    /// Says how a dry run went. Stdout gets no text that a script could take for IDs.
+    fn report(&self, all: &Rehearsed, rows: &Rows, global: &Global, out: &mut Output) -> Outcome {
+        let span = (all.span_unix_ms).map(|(first, last)| (format_time(first), format_time(last)));
+        if global.json {
+            let (from, to) = span.unzip();
+            let report = json!({"dry_run": true, "rows": all.rows, "from": from, "to": to});
+            return Ok(out.json_line(&report)?);
+        }
+        if !rows.summary().is_plain() {
+            log::line("note", &format!("read {}", rows.summary()));
+        }
+        let span = span.map_or(String::new(), |(from, to)| format!(" from {from} to {to}"));
+        let (count, node) = (all.rows, self.node);
+        let noun = if count == 1 { "row" } else { "rows" };
+        let verdict =
+            format!("dry run: node {node} would do for {count} {noun}{span}; nothing was reserved");
+        log::line("note", &verdict);
+        Ok(())
     }
 }
 

@@ -1,3 +1,5 @@
+mod rehearsal;
+
 use std::io::{BufRead, BufReader, Write};
 
 use nivid::{Id, Layout};

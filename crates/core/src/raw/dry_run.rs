@@ -12,23 +12,33 @@ use crate::sync::{Mutex, lock};
 
 /// Reads another store, and keeps its own writes in memory. Nothing is really reserved, so **no ID
 /// that is issued on it may be used**. It has the location of the other store, so a process must
-/// not use both.
-///
-/// The node IDs that this host holds look free, as they would after a restart of their holders.
+/// not run generators on both.
 pub struct DryRunStore {
     real: Arc<dyn Store>,
     /// For parsing, and for the host's name and clock.
     records: RecordStore,
     written: Mutex<BTreeMap<String, String>>,
+    frees_own_nodes: bool,
 }
 
 impl DryRunStore {
-    /// One that reads `real`.
+    /// One that reads `real`. The node IDs that this host holds look free, as they would after a
+    /// restart of their holders.
     pub fn over(real: Arc<dyn Store>) -> Arc<dyn Store> {
+        Self::reading(real, true)
+    }
+
+    /// One that shows every record of `real` as it is.
+    pub(crate) fn beside_holders(real: Arc<dyn Store>) -> Arc<dyn Store> {
+        Self::reading(real, false)
+    }
+
+    fn reading(real: Arc<dyn Store>, frees_own_nodes: bool) -> Arc<dyn Store> {
         Arc::new(Self {
             records: AdminContext::new(Arc::clone(&real), Duration::ZERO, None).records(),
             real,
             written: Mutex::default(),
+            frees_own_nodes,
         })
     }
 
@@ -39,7 +49,8 @@ impl DryRunStore {
                 && record.host == self.records.driver().host().name()
                 && record.written_ms <= to_millis(self.records.wall_us() + micros(DEFAULT_MAX_SKEW))
         };
-        key.starts_with(keys::NODES)
+        self.frees_own_nodes
+            && key.starts_with(keys::NODES)
             && (self.records.parse(key, text.to_owned())).is_ok_and(|it| is_ours(it.record))
     }
 }

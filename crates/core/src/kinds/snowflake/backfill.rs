@@ -4,18 +4,22 @@ use std::fmt;
 use std::sync::Arc;
 
 use futures_lite::future::block_on;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
 
 use super::holding::{give_back, log_span};
 use super::plan::Plan;
 use super::raise::has_seen;
 use super::sequencer::{Limit, Sequencer};
-use crate::clock::{micros, show, show_span};
+use crate::clock::{micros, show, show_span, to_millis};
 use crate::fork::ForkGuard;
 use crate::kinds::definition::{Purpose, StoreView};
 use crate::reserve::{
-    Claim, Driver, Extension, RecordStore, Reservation, ReservedRanges, keys, trust,
+    Claim, Definition, Driver, Extension, RecordStore, Reservation, ReservedRanges, keys, trust,
 };
-use crate::{Error, ErrorKind, Id, Result, Store};
+use crate::time::format_time;
+use crate::{Error, ErrorKind, Id, Layout, Result, Store};
 
 /// Issues IDs at past times from one pinned node ID, made by
 /// [`SnowflakeBuilder::backfill`](crate::SnowflakeBuilder::backfill).
@@ -40,6 +44,8 @@ pub struct Backfill {
     owner: ForkGuard,
     /// `None` until the first row, so that a backfill that issues nothing stores nothing.
     view: Option<StoreView>,
+    /// The store knew the name at the start, so IDs may have been issued under its epoch.
+    was_defined: bool,
     claim: Option<Claim>,
     ranges: ReservedRanges,
     sequencer: Sequencer,
@@ -60,7 +66,11 @@ impl Backfill {
             RecordStore::new(store, driver, plan.timeout).expecting(plan.identity.store_id.clone());
         let view = block_on(plan.identity.peek(&records, Purpose::Backfill))??;
         view.backfill_pause().map_or(Ok(()), Err)?;
+        let definition = block_on(records.read::<Definition>(&keys::definition(plan.name())))?;
         Ok(Self {
+            was_defined: definition.is_some_and(|stored| {
+                !stored.record.settings.is_empty() || !stored.record.forgotten.is_empty()
+            }),
             sequencer: Sequencer::new(plan.shape, plan.ahead_ticks()),
             wall_us: records.wall_us(),
             plan,
@@ -80,8 +90,7 @@ impl Backfill {
         let shard_bits = self.plan.shard_bits(key)?;
         let row_us = unix_ms.saturating_mul(1000);
         if Some(row_us) != self.last_row_us {
-            self.plan.layout.tick_at(unix_ms)?;
-            self.check_row(row_us)?;
+            self.check_row(unix_ms)?;
         }
         // This is set even if the store then fails, since a claim from this row on may have landed.
         self.last_row_us = Some(row_us);
@@ -109,7 +118,8 @@ impl Backfill {
         self.plan.nodes.lowest()
     }
 
-    fn check_row(&mut self, row_us: i64) -> Result<()> {
+    fn check_row(&mut self, unix_ms: i64) -> Result<()> {
+        let row_us = unix_ms.saturating_mul(1000);
         if let Some(last_us) = self.last_row_us.filter(|last_us| row_us < *last_us) {
             return Err(Error::invalid(format!(
                 "{} comes after {}; sort the rows by time",
@@ -117,6 +127,10 @@ impl Backfill {
                 show(last_us)
             )));
         }
+        if unix_ms < self.plan.layout.epoch_unix_ms() {
+            return Err(self.before_epoch(unix_ms));
+        }
+        self.plan.layout.tick_at(unix_ms)?;
         if row_us > self.wall_us {
             self.wall_us = self.records.wall_us();
         }
@@ -128,6 +142,35 @@ impl Backfill {
             )));
         }
         Ok(())
+    }
+
+    /// The refusal of a row that is older than the epoch.
+    pub(super) fn before_epoch(&self, unix_ms: i64) -> Error {
+        let (layout, name) = (&self.plan.layout, self.plan.name());
+        let remedy = match earlier_epoch(layout, unix_ms, to_millis(self.wall_us)) {
+            None => "use a layout with a longer life, as no epoch lets this one reach from then \
+                     until today"
+                .to_owned(),
+            Some((date, until_ms)) => {
+                let setting = format!(
+                    "`epoch = {date}` beside its layout in the settings, which lasts until {}",
+                    format_time(until_ms)
+                );
+                match self.was_defined {
+                    false => format!("give {name} {setting}"),
+                    true => format!(
+                        "give the row a later time. The store has the epoch of {name} already, and \
+                         IDs under another could equal those that it has issued; only if none of \
+                         them is in use, replace it by a generator of another name, with {setting}"
+                    ),
+                }
+            }
+        };
+        Error::invalid(format!(
+            "{} is before the epoch of {name}, {}; correct the row, or {remedy}",
+            format_time(unix_ms),
+            format_time(layout.epoch_unix_ms())
+        ))
     }
 
     fn overfull(&self, row_us: i64) -> Error {
@@ -218,6 +261,18 @@ impl Backfill {
             now_us,
         ))
     }
+}
+
+/// A date for an epoch with which `layout` covers both times, and when the layout then ends. It is
+/// New Year's Day if that will do, which leaves room for rows that are a little older.
+fn earlier_epoch(layout: &Layout, oldest_ms: i64, now_ms: i64) -> Option<(Date, i64)> {
+    let oldest = Timestamp::from_millisecond(oldest_ms).ok()?;
+    let day = Offset::UTC.to_datetime(oldest).date();
+    [day.first_of_year(), day].into_iter().find_map(|date| {
+        let midnight = Offset::UTC.to_timestamp(date.into()).ok()?;
+        let moved = layout.clone().with_epoch(midnight.as_millisecond()).ok()?;
+        (moved.end_unix_ms() > now_ms).then(|| (date, moved.end_unix_ms()))
+    })
 }
 
 async fn begin(

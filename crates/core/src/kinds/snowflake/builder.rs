@@ -12,6 +12,7 @@ use super::generator::Snowflake;
 use super::modes::{ClockMode, OnRollback};
 use super::node::Node;
 use super::plan::Plan;
+use super::rehearsal::Rehearsal;
 use super::renewer;
 use super::settings::{constant_bits, nodes_of, pool_of, shape_of};
 use crate::format::{BitFormat, Form, Format};
@@ -276,6 +277,11 @@ impl SnowflakeBuilder {
     /// Opens the pinned node ID for issuing IDs at past times.
     pub fn backfill(self, store: impl Store) -> Result<Backfill> {
         Backfill::open(self.plan(Some(&System.name()), true)?, Arc::new(store))
+    }
+
+    /// Tries a [`backfill`](Self::backfill) against `store`, without changing it.
+    pub fn rehearse_backfill(self, store: impl Store) -> Result<Rehearsal> {
+        Rehearsal::open(self.plan(Some(&System.name()), true)?, Arc::new(store))
     }
 
     /// Inspects and repairs this generator's records, without claiming a node ID.
