@@ -18,7 +18,7 @@ const UNCOUNTED_BYTES: usize = 2048;
 const MODEST_BYTES: usize = 512 * 1024;
 /// How long a reply waits for room.
 const WAIT: Duration = Duration::from_secs(10);
-/// A client that takes longer to read a reply is disconnected, if another needs the room.
+/// A client that takes longer to read a reply may be disconnected, if another needs the room.
 const READING_TIME: Duration = Duration::from_secs(5);
 const OVERDUE_CHECK: Duration = Duration::from_millis(250);
 /// Each request that waits keeps its connection's buffers.
@@ -37,16 +37,35 @@ pub(crate) struct Budget {
 struct Ledger {
     held: usize,
     last_entry: u64,
-    /// Since when each finished reply has waited for its connection, the oldest first.
-    unread: BTreeMap<u64, (Instant, AbortHandle)>,
+    /// The finished replies that wait for their connections, the oldest first.
+    unread: BTreeMap<u64, Unread>,
+}
+
+struct Unread {
+    since: Instant,
+    bytes: usize,
+    connection: AbortHandle,
 }
 
 impl Ledger {
-    fn disconnect_overdue(&mut self) {
-        while let Some(oldest) = self.unread.first_entry()
-            && oldest.get().0.elapsed() > READING_TIME
+    /// Overdue replies may keep an eighth of the budget, and the largest go first. So a stream that
+    /// is read at its client's pace outlasts a rush of large requests.
+    fn disconnect_overdue(&mut self, budget_size: usize) {
+        let now = Instant::now();
+        let mut overdue: Vec<_> = (self.unread.iter())
+            .take_while(|(_, reply)| now - reply.since > READING_TIME)
+            .map(|(entry, reply)| (reply.bytes, *entry))
+            .collect();
+        let mut total: usize = overdue.iter().map(|(bytes, _)| bytes).sum();
+        if total > budget_size / 8 {
+            overdue.sort_unstable();
+        }
+        while total > budget_size / 8
+            && let Some((bytes, entry)) = overdue.pop()
+            && let Some(reply) = self.unread.remove(&entry)
         {
-            oldest.remove().1.abort();
+            reply.connection.abort();
+            total -= bytes;
         }
     }
 }
@@ -100,7 +119,7 @@ impl Budget {
     fn try_reserve(self: &Arc<Self>, bytes: usize, limit: usize) -> Option<Share> {
         let mut ledger = self.ledger();
         if ledger.held + bytes > limit {
-            ledger.disconnect_overdue();
+            ledger.disconnect_overdue(self.size);
             return None;
         }
         ledger.held += bytes;
@@ -190,11 +209,16 @@ impl Account {
         let mut ledger = self.budget.ledger();
         ledger.held += bytes;
         if ledger.held > self.budget.size {
-            ledger.disconnect_overdue();
+            ledger.disconnect_overdue(self.budget.size);
         }
         ledger.last_entry += 1;
         let entry = ledger.last_entry;
-        (ledger.unread).insert(entry, (Instant::now(), self.connection.clone()));
+        let reply = Unread {
+            since: Instant::now(),
+            bytes,
+            connection: self.connection.clone(),
+        };
+        ledger.unread.insert(entry, reply);
         Share {
             budget: Some(Arc::clone(&self.budget)),
             bytes,

@@ -49,7 +49,8 @@ impl Stream {
 
     /// Ready once the client has gone. It is for a request under way, with all earlier replies sent.
     pub(crate) fn poll_gone(&mut self, context: &mut Context<'_>) -> Poll<()> {
-        self.departure.poll(tcp_of(&self.socket), context)
+        let uses_tls = matches!(self.socket, Either::Right(_));
+        self.departure.poll(tcp_of(&self.socket), uses_tls, context)
     }
 
     /// After a read that had to wait: ready once another may succeed.
@@ -109,7 +110,9 @@ impl AsyncRead for Stream {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        self.watch(context, |socket, context| socket.poll_read(context, buffer))
+        let read = ready!(self.watch(context, |socket, context| socket.poll_read(context, buffer)));
+        self.departure = Departure::default();
+        Poll::Ready(read)
     }
 }
 

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import resource
 import socket
 import ssl
@@ -147,6 +148,20 @@ def unread_streams():
     assert_all_is_given_back()
 
 
+def slow_streams():
+    stream = stub().Stream(pb.StreamRequest(generator="orders"))
+    next(stream)
+    # It is then overdue.
+    time.sleep(8)
+    assert metric("nivid_reply_bytes ") > 0
+    rush = [ask("/v1/ids/uuid7?count=100000") for _ in range(6)]
+    for client in rush:
+        client.getresponse().read()
+    # More than the client and the system can have buffered.
+    for _ in range(400):
+        next(stream)
+
+
 def departures():
     """Each batch would take 30 s, and none is complete when its room is given back."""
 
@@ -165,7 +180,7 @@ def departures():
     for start in [by_http, by_resp] + ([] if USES_TLS else [by_grpc]):
         before = waits("slow")
         leave = start()
-        wait_until("it is under way", lambda: waits("slow") > before + 1)
+        wait_until("it is under way", lambda: waits("slow") > before + 6)
         assert metric("nivid_reply_bytes ") > 0
         leave()
         assert_all_is_given_back()
@@ -176,7 +191,12 @@ def half_closes():
     def all_of(port, request):
         client = raw(port, request)
         client.shutdown(socket.SHUT_WR)
-        return client.makefile("rb").read()
+        # As a proxy that is written in Go reads it, such as Docker's.
+        client.settimeout(None)
+        (out, into), reply = os.pipe(), b""
+        while length := os.splice(client.fileno(), into, 4096):
+            reply += os.read(out, length)
+        return reply
 
     request = "GET /v1/ids/slow?count=30 HTTP/1.1\r\nhost: a\r\n\r\n"
     nothing, *replies = all_of(HTTP, request * 2).split(b"HTTP/1.1 200 OK\r\n")

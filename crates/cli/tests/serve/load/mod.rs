@@ -68,6 +68,12 @@ fn streams_that_nobody_reads_are_counted_and_hold_up_no_one() {
 
 #[test]
 #[ignore = "needs Python's grpcio and redis; run scripts/test"]
+fn a_stream_that_is_read_slowly_outlasts_a_rush_of_large_requests() {
+    check("slow_streams", "max_reply_megabytes = 16");
+}
+
+#[test]
+#[ignore = "needs Python's grpcio and redis; run scripts/test"]
 fn a_batch_ends_when_its_client_leaves() {
     check("departures", "");
     check_with_tls("departures", "");
