@@ -5,7 +5,7 @@ use std::process::Command;
 
 use nivid_testbed::Certificates;
 
-use super::client::get;
+use super::client::Client;
 use super::{SETTINGS, settings_with};
 use crate::server::Server;
 use crate::tools::{docs_block, stdout_of, venv};
@@ -37,16 +37,20 @@ fn the_examples_in_the_docs_are_true() {
 #[test]
 #[ignore = "needs promtool; run scripts/test"]
 fn promtool_accepts_the_metrics() {
-    let server = Server::start(SETTINGS);
+    let server = Server::start(&settings_with(
+        r#"tokens = [{ name = "ops", token = "ops-secret" }]"#,
+    ));
+    let mut client = Client::connect(&server);
+    let mut get = |path| client.ask("GET", path, "authorization: Bearer ops-secret\r\n");
     for path in [
         "/v1/ids/orders",
         "/v1/ids/users",
         "/v1/ids/users?count=0",
         "/v1/ids/missing",
     ] {
-        get(&server, path);
+        get(path);
     }
-    let page = get(&server, "/metrics").body;
+    let page = get("/metrics").body;
     let docs = fs::read_to_string(crate::tools::repository("docs/operating/server.md")).unwrap();
     for name in page
         .lines()
