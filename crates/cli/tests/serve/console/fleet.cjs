@@ -23,6 +23,8 @@ function addHolders(hosts) {
     const checksum = crc32(`${stem.replaceAll("+", "/")} ${json}`).toString(16).padStart(8, "0");
     fs.writeFileSync(path.join(store, `${stem}.record`), `${format} ${checksum} ${json}\n`);
   }
+  // The store has not written these, so its index lacks them.
+  fs.rmSync(path.join(store, "keys.index"));
 }
 
 async function figures(page) {
