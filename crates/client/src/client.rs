@@ -21,7 +21,7 @@ const LONGEST_TIMEOUT: Duration = Duration::from_hours(24);
 /// It keeps working after a `fork`, and so do its generators. The child makes connections of its
 /// own, and gets no ID that its parent has fetched or asked for.
 #[derive(Clone)]
-pub struct Client(Arc<Fleet>);
+pub struct Client(pub(crate) Arc<Fleet>);
 
 impl Client {
     /// Settings for a client of `servers`, which are tried in this order. Each is `HOST:PORT`,

@@ -7,12 +7,13 @@ use std::time::Duration;
 use nivid_core::raw::PerProcess;
 use nivid_core::{Error, Result};
 use nivid_proto::ids_client::IdsClient;
-use nivid_proto::{Batch, NextRequest, StatusRequest};
+use nivid_proto::{Batch, StatusRequest};
 use once_cell::race::OnceBox;
 use tonic::Request;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{self, Certificate, Channel, ClientTlsConfig, Identity, Uri};
 
+use crate::call::Call;
 use crate::errors::{from_status, root_cause};
 
 const DEFAULT_PORT: u16 = 7681;
@@ -175,8 +176,13 @@ impl Endpoint {
         request
     }
 
-    pub(crate) async fn next(&self, request: NextRequest) -> Result<Batch> {
-        let reply = self.stub()?.next(self.request(request)).await;
+    pub(crate) async fn call(&self, call: Call) -> Result<Batch> {
+        let mut stub = self.stub()?;
+        let reply = match call {
+            Call::Next(request) => stub.next(self.request(request)).await,
+            Call::EncodePublic(request) => stub.encode_public(self.request(request)).await,
+            Call::DecodePublic(request) => stub.decode_public(self.request(request)).await,
+        };
         Ok(reply.map_err(from_status)?.into_inner())
     }
 

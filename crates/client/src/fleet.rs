@@ -7,10 +7,11 @@ use futures_util::StreamExt;
 use futures_util::future::join_all;
 use futures_util::stream::FuturesUnordered;
 use nivid_core::{Error, ErrorKind, Result};
-use nivid_proto::{Batch, NextRequest};
+use nivid_proto::Batch;
 use once_cell::race::OnceBox;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
+use crate::call::Call;
 use crate::endpoint::Endpoint;
 use crate::errors::{blames_caller, is_lasting, rank, unreachable};
 
@@ -121,16 +122,16 @@ impl Fleet {
             .any(|(_, store_id)| self.admit(store_id).is_ok())
     }
 
-    async fn ask(&self, index: usize, request: &NextRequest) -> (usize, Result<Batch>) {
+    async fn ask(&self, index: usize, call: &Call) -> (usize, Result<Batch>) {
         let answer = self.endpoints[index]
-            .next(request.clone())
+            .call(call.clone())
             .await
             .and_then(|batch| {
                 self.admit(&batch.store_id).inspect_err(|error| {
                     // Another server may save the call, and then nothing else would tell.
                     tracing::warn!(server = self.endpoints[index].url, "{error}");
                 })?;
-                match request.count == u32::try_from(batch.count()).ok() {
+                match call.count() == batch.count() {
                     true => Ok(batch),
                     false => Err(unreachable("its reply has the wrong number of IDs")),
                 }
@@ -140,11 +141,7 @@ impl Fleet {
 
     /// A silent server's request stays open while the next is asked, and the first answer wins.
     /// Asking twice is safe: IDs that nobody receives are only skipped.
-    pub(crate) async fn next(
-        &self,
-        request: &NextRequest,
-        persistence: Persistence,
-    ) -> Result<Batch> {
+    pub(crate) async fn call(&self, call: &Call, persistence: Persistence) -> Result<Batch> {
         let (size, deadline) = (self.endpoints.len(), Instant::now() + self.timeout);
         let first = self.preferred.load(Relaxed);
         let mut attempts = vec![Attempt::default(); size];
@@ -162,7 +159,7 @@ impl Fleet {
                 }
                 Some(index) => {
                     attempts[index].is_pending = true;
-                    pending.push(self.ask(index, request));
+                    pending.push(self.ask(index, call));
                     self.patience
                 }
                 None if persistence == Persistence::OneRound || is_settled(&attempts) => break,

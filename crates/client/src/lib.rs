@@ -21,11 +21,13 @@
 //! # Ok::<(), nivid::Error>(())
 //! ```
 
+mod call;
 mod client;
 mod endpoint;
 mod errors;
 mod fleet;
 mod prefetch;
+mod public;
 mod remote;
 mod slots;
 

@@ -10,6 +10,7 @@ use nivid_core::raw::{PerProcess, Slots, Source, SourceFuture, runtime};
 use nivid_core::{Error, ErrorKind, Generator, Result};
 use nivid_proto::{Batch, NextRequest};
 
+use crate::call::Call;
 use crate::errors::blames_caller;
 use crate::fleet::{Fleet, Persistence};
 use crate::prefetch::Prefetch;
@@ -250,16 +251,16 @@ impl Remote {
             .filter(|fallback| fallback.is_in_use().load(Relaxed))
     }
 
-    fn request(&self, count: usize, key: Option<&str>) -> NextRequest {
-        NextRequest {
+    fn request(&self, count: usize, key: Option<&str>) -> Call {
+        Call::Next(NextRequest {
             generator: self.name.clone(),
             count: Some(count as u32),
             key: key.map(str::to_owned),
-        }
+        })
     }
 
     /// `None` means that the fallback has taken over.
-    async fn fetch_or_fall_back(self: Arc<Self>, request: &NextRequest) -> Result<Option<Batch>> {
+    async fn fetch_or_fall_back(self: Arc<Self>, request: &Call) -> Result<Option<Batch>> {
         let verdict = self
             .fallback
             .as_ref()
@@ -268,7 +269,7 @@ impl Remote {
             Some(Ok(_)) => Persistence::OneRound,
             _ => Persistence::UntilTimeout,
         };
-        match (self.fleet.next(request, persistence).await, verdict) {
+        match (self.fleet.call(request, persistence).await, verdict) {
             (Ok(batch), _) => Ok(Some(batch)),
             (Err(error), None) => Err(error),
             (Err(error), _) if blames_caller(&error) => Err(error),
@@ -307,7 +308,7 @@ impl Remote {
     async fn refill(self: Arc<Self>) {
         if let Some(prefetch) = &self.prefetch {
             let (request, asked_at) = (self.request(prefetch.count, None), Instant::now());
-            let batch = self.fleet.next(&request, Persistence::OneRound).await;
+            let batch = self.fleet.call(&request, Persistence::OneRound).await;
             prefetch.end_refill(batch.ok(), asked_at);
         }
     }

@@ -6,12 +6,14 @@
 pub mod admin;
 mod clock;
 mod error;
+mod ff1;
 mod fork;
 pub mod format;
 mod generator;
 mod host;
 mod kinds;
 pub mod layout;
+mod public;
 mod quote;
 pub mod raw;
 mod reserve;

@@ -39,6 +39,7 @@ mod generator_admin;
 mod kinds;
 mod nearest;
 mod nivid;
+mod public_ids;
 pub mod query;
 mod repair;
 pub mod report;
@@ -49,4 +50,5 @@ pub use nivid_core::*;
 
 pub use self::generator_admin::GeneratorAdmin;
 pub use self::nivid::Nivid;
+pub use self::public_ids::PublicIds;
 pub use self::repair::{Forget, IdList, Raised};

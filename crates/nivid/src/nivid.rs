@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use futures_lite::future::block_on;
 use futures_util::future::join_all;
 use nivid_core::admin::{self, Recovered, StoreAdmin};
-use nivid_core::raw::PerProcess;
+use nivid_core::raw::{PerProcess, PublicKeyRecord};
 use nivid_core::store::ForkGuard;
 use nivid_core::{Error, ErrorKind, Generator, Result, Store};
 use once_cell::race::OnceBox;
@@ -18,6 +18,7 @@ use serde::Serialize;
 
 use crate::config::{ClientSettings, GeneratorSettings, Overrides, Scope, Settings};
 use crate::generator_admin::GeneratorAdmin;
+use crate::public_ids::PublicIds;
 use crate::query::{Decode, Decoding};
 use crate::repair::Raised;
 use crate::report::Status;
@@ -57,12 +58,13 @@ pub struct Nivid {
     /// could copy while it is held.
     slots: BTreeMap<String, Slot>,
     /// `None` if IDs are made in this process.
-    servers: Result<Option<Servers>>,
+    servers: Result<Option<Arc<Servers>>>,
     is_closed: AtomicBool,
 }
 
 struct Slot {
     generator: OnceBox<Generator>,
+    public_ids: OnceBox<PublicIds>,
     /// Held while it is being opened. It has the last failure, and when that came.
     opening: PerProcess<async_lock::Mutex<Option<(Instant, Error)>>>,
 }
@@ -98,6 +100,7 @@ impl Nivid {
         let slot = |generator: &GeneratorSettings| {
             let slot = Slot {
                 generator: OnceBox::new(),
+                public_ids: OnceBox::new(),
                 opening: PerProcess::new(async_lock::Mutex::default()),
             };
             (generator.name().to_owned(), slot)
@@ -226,17 +229,51 @@ impl Nivid {
 
     async fn admitted_store(&self) -> Result<Arc<dyn Store>> {
         if !self.is_admitted.load(SeqCst) {
-            match (self.is_store_given, self.allows_new_directory) {
-                (true, _) => {}
-                (false, true) => self.settings.store()?.announce_if_default(),
-                (false, false) => self.settings.store()?.check_shared()?,
-            }
+            self.check_store_address()?;
             if !self.allows_new_directory {
                 self.store_admin()?.require_initialised_async().await?;
             }
             self.is_admitted.store(true, SeqCst);
         }
         self.store()
+    }
+
+    fn check_store_address(&self) -> Result<()> {
+        match (self.is_store_given, self.allows_new_directory) {
+            (true, _) => {}
+            (false, true) => self.settings.store()?.announce_if_default(),
+            (false, false) => self.settings.store()?.check_shared()?,
+        }
+        Ok(())
+    }
+
+    /// Turns the IDs of `name`, a generator of integers, into public text and back. It calls no
+    /// store and no server until it is used, and later calls share the first one's key.
+    pub fn public_ids(&self, name: &str) -> Result<PublicIds> {
+        self.check_open()?;
+        if let Some(servers) = self.servers.as_ref().map_err(Error::clone)? {
+            let store_id = self.settings.store_id();
+            return Ok(PublicIds::on_servers(name, Arc::clone(servers), store_id));
+        }
+        let settings = (self.settings).generator(Some(name).filter(|name| !name.is_empty()))?;
+        let open = || self.open_public_ids(settings).map(Box::new);
+        let shared = &self.slots[settings.name()].public_ids;
+        shared.get_or_try_init(open).cloned()
+    }
+
+    /// As [`public_ids`](Self::public_ids), but always on the store, and apart from the shared one.
+    pub fn open_public_ids(&self, generator: &GeneratorSettings) -> Result<PublicIds> {
+        let name = generator.name();
+        if !generator.format().is_integer() {
+            return Err(Error::invalid(format!(
+                "the IDs of {name} are text, and only integers have a public form; name a \
+                 Snowflake or a counter"
+            )));
+        }
+        self.check_store_address()?;
+        let record = PublicKeyRecord::new(self.store()?, name, self.settings.store_id())
+            .allow_volatile_store(self.settings.allows_volatile_store());
+        Ok(PublicIds::in_store(name, record, &generator.public_prefix))
     }
 
     fn check_open(&self) -> Result<()> {

@@ -1,9 +1,10 @@
 //! Taking IDs from Nivid's servers, by `servers` and `[client]` in the settings.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use nivid_core::format::Format;
-use nivid_core::{Error, Generator, Result};
+use nivid_core::{Error, Generator, Id, Result};
 use serde::Deserialize;
 
 use crate::config::section::Section;
@@ -85,31 +86,57 @@ pub(crate) struct Servers {
 
 impl Servers {
     /// `None` if `settings` name no server.
-    pub(crate) fn new(settings: ClientSettings) -> Option<Self> {
-        (!settings.servers.is_empty()).then_some(Self {
+    pub(crate) fn new(settings: ClientSettings) -> Option<Arc<Self>> {
+        (!settings.servers.is_empty()).then_some(Arc::new(Self {
             settings,
             #[cfg(feature = "client")]
             client: Default::default(),
             #[cfg(feature = "client")]
             generators: nivid_core::raw::PerProcess::new(async_lock::Mutex::default()),
-        })
+        }))
     }
+}
 
-    #[cfg(not(feature = "client"))]
+#[cfg(not(feature = "client"))]
+impl Servers {
     pub(crate) async fn generator(
         &self,
         _: &str,
         _: Option<&str>,
         _: impl FnOnce() -> Option<Format>,
     ) -> Result<Generator> {
-        Err(Error::invalid(format!(
+        Err(self.no_client())
+    }
+
+    pub(crate) async fn encode_public(
+        &self,
+        _: &str,
+        _: Option<&str>,
+        _: &[Id],
+    ) -> Result<Vec<String>> {
+        Err(self.no_client())
+    }
+
+    pub(crate) async fn decode_public(
+        &self,
+        _: &str,
+        _: Option<&str>,
+        _: &[&str],
+    ) -> Result<Vec<Id>> {
+        Err(self.no_client())
+    }
+
+    fn no_client(&self) -> Error {
+        Error::invalid(format!(
             "the settings name {} server(s), and this build has no client; turn on the feature \
              `client` of the crate nivid",
             self.settings.servers.len()
-        )))
+        ))
     }
+}
 
-    #[cfg(feature = "client")]
+#[cfg(feature = "client")]
+impl Servers {
     pub(crate) async fn generator(
         &self,
         name: &str,
@@ -119,14 +146,8 @@ impl Servers {
         const MAX_SHARED: usize = 10_000;
         const DEFAULT_PREFETCH_AGE: Span = Span(std::time::Duration::from_secs(1));
 
+        let client = self.client(store_id).await?;
         let mut generators = self.generators.get_or_make(Default::default).lock().await;
-        let client = match self.client.get() {
-            Some(client) => client,
-            None => {
-                let client = self.client_builder(store_id).connect_async().await?;
-                self.client.get_or_init(|| Box::new(client))
-            }
-        };
         if let Some(generator) = generators.get(name) {
             return Ok(generator.clone());
         }
@@ -145,7 +166,37 @@ impl Servers {
         Ok(generator)
     }
 
-    #[cfg(feature = "client")]
+    pub(crate) async fn encode_public(
+        &self,
+        name: &str,
+        store_id: Option<&str>,
+        ids: &[Id],
+    ) -> Result<Vec<String>> {
+        self.client(store_id).await?.encode_public(name, ids).await
+    }
+
+    pub(crate) async fn decode_public(
+        &self,
+        name: &str,
+        store_id: Option<&str>,
+        texts: &[&str],
+    ) -> Result<Vec<Id>> {
+        let client = self.client(store_id).await?;
+        client.decode_public(name, texts).await
+    }
+
+    async fn client(&self, store_id: Option<&str>) -> Result<&nivid_client::Client> {
+        if let Some(client) = self.client.get() {
+            return Ok(client);
+        }
+        let _turn = self.generators.get_or_make(Default::default).lock().await;
+        if let Some(client) = self.client.get() {
+            return Ok(client);
+        }
+        let client = self.client_builder(store_id).connect_async().await?;
+        Ok(self.client.get_or_init(|| Box::new(client)))
+    }
+
     fn client_builder(&self, store_id: Option<&str>) -> nivid_client::ClientBuilder {
         use nivid_client::{Client, ClientBuilder};
 

@@ -1,6 +1,6 @@
 // Calls to the server. Paths are relative, so that the page works under a proxy's prefix.
 
-/** @import { Decoded, Routed, Server, Status } from "./replies.js" */
+/** @import { Decoded, PublicIds, Routed, Server, Status } from "./replies.js" */
 /** @typedef {Record<string, string>} Query Empty values are left out. */
 
 /** Longer than the server waits for its store, so that its error arrives. */
@@ -73,3 +73,7 @@ export const route = (query) => call("v1/route", { query });
 /** @type {(generator: string, query: Query) => Promise<{ ids: string[] }>} */
 export const issue = (generator, query) =>
   call(`v1/ids/${encodeURIComponent(generator)}`, { query, method: "POST", waitMs: PATIENT_MS });
+
+/** @type {(generator: string, query: Query) => Promise<PublicIds>} */
+export const convertPublic = (generator, query) =>
+  call(`v1/public/${encodeURIComponent(generator)}`, { query, waitMs: PATIENT_MS });

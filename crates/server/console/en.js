@@ -164,5 +164,12 @@ export const en = {
   samplesHelp: "These are real IDs: issuing uses them up. Choose one to inspect it.",
   generator: "Generator",
   key: "Shard key",
+
+  publicIds: "Public IDs",
+  publicHelp:
+    "Turns an ID into the text that is safe to show, or back. A generator's first one makes its key.",
+  publicLabel: "ID or public ID",
+  publicId: "Public ID",
+  convert: "Convert",
   issue: "Issue samples",
 };

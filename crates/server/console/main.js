@@ -7,6 +7,7 @@ import { clearFleet, showFleet, showUnreachable } from "./fleet.js";
 import { clearInspector, startInspector } from "./inspect.js";
 import { translatePage } from "./language.js";
 import { Poll } from "./poll.js";
+import { clearPublic, offerPublic, startPublic } from "./public.js";
 import { clearSamples, offerSamples, startSamples } from "./samples.js";
 import { askForToken, startToken, tokenFault } from "./token.js";
 
@@ -21,6 +22,7 @@ const poll = new Poll(async () => {
 /** @param {import("./replies.js").Server} server */
 function show(server) {
   offerLayouts(server.generators);
+  offerPublic(server.generators);
   offerSamples(server.generators);
   showFleet(server);
   if (!content.hidden) return;
@@ -41,11 +43,13 @@ function clear() {
   content.hidden = true;
   clearFleet();
   clearInspector();
+  clearPublic();
   clearSamples();
 }
 
 translatePage();
 startInspector();
+startPublic();
 startSamples();
 startToken(() => poll.start(), clear);
 poll.start();

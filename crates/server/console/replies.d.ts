@@ -33,6 +33,11 @@ export interface Routed {
   table?: Digits;
 }
 
+export interface PublicIds {
+  ids: string[];
+  public_ids: string[];
+}
+
 export interface Health {
   can_issue: boolean;
   reserves_on_demand: boolean;
@@ -52,6 +57,7 @@ export interface Health {
 export interface Generator {
   name: string;
   kind: string;
+  integers: boolean;
   takes_key: boolean;
   open: boolean;
   ids_issued: Digits;

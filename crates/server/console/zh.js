@@ -148,5 +148,11 @@ export const zh = {
   samplesHelp: "这些是真实的 ID，发出即被消耗。点选其中一个即可解析。",
   generator: "发号器",
   key: "分片键",
+
+  publicIds: "公开 ID",
+  publicHelp: "把 ID 转换成可以对外展示的文本，或者转换回来。生成器首次转换时会创建它的密钥。",
+  publicLabel: "ID 或公开 ID",
+  publicId: "公开 ID",
+  convert: "转换",
   issue: "发出示例",
 };

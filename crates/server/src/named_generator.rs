@@ -2,15 +2,16 @@
 
 pub(crate) mod batches;
 mod line;
+mod public;
 mod queue;
 
 use std::collections::BTreeMap;
 use std::pin::pin;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use nivid::config::GeneratorSettings;
-use nivid::{Batch, Error, ErrorKind, Generator, Health, Id, Ids, Nivid};
+use nivid::{Batch, Error, ErrorKind, Generator, Health, Id, Ids, Nivid, PublicIds};
 use tokio::sync::OnceCell;
 
 use crate::refusal::Refusal;
@@ -97,6 +98,7 @@ pub(crate) struct NamedGenerator {
     generator: OnceCell<Generator>,
     /// Why it did not open, for one that is being tried again in the background.
     open_error: Mutex<Option<Error>>,
+    public: OnceLock<nivid::Result<PublicIds>>,
     issued: AtomicU64,
     pub(crate) refusals: RefusalCounts,
 }
@@ -113,6 +115,7 @@ impl NamedGenerator {
             nivid,
             generator: OnceCell::new(),
             open_error: Mutex::default(),
+            public: OnceLock::new(),
             issued: AtomicU64::new(0),
             refusals: RefusalCounts::default(),
         }

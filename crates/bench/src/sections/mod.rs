@@ -8,6 +8,7 @@ mod fill;
 mod flat_out;
 mod generator;
 mod idle;
+mod public;
 mod redis_script;
 mod restart;
 mod scale;
@@ -45,6 +46,7 @@ pub const SECTIONS: &[Section] = &[
     scale::SECTION,
     fill::SECTION,
     uuids::SECTION,
+    public::SECTION,
     generator::SECTION,
     calls::SECTION,
 ];

@@ -10,6 +10,7 @@ mod generate;
 mod init;
 mod layout;
 mod make;
+mod public;
 mod raise;
 mod range;
 mod recover;
@@ -30,6 +31,7 @@ pub(crate) enum Command {
     Backfill(backfill::Args),
     Range(range::Args),
     Route(route::Args),
+    Public(public::Args),
     Layout(layout::Args),
     Init(init::Args),
     Status(status::Args),
@@ -58,6 +60,7 @@ impl Command {
             Self::Backfill(args) => args.run(global, out),
             Self::Range(args) => args.run(global, out),
             Self::Route(args) => args.run(global, out),
+            Self::Public(args) => args.run(global, out),
             Self::Layout(args) => args.run(global, out),
             Self::Init(args) => args.run(global, out),
             Self::Status(args) => args.run(global, out),

@@ -15,6 +15,7 @@ mod manual;
 #[cfg(unix)]
 mod output;
 #[cfg(target_os = "linux")]
+mod public;
 mod recovery;
 mod redis_ids;
 mod repair;

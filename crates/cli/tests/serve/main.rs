@@ -13,6 +13,7 @@ mod legacy;
 mod load;
 mod log;
 mod migration;
+mod public;
 mod resp;
 mod server;
 mod stuck_log;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use nivid_core::format::Format;
 use nivid_core::layout::Role;
+use nivid_core::raw::PublicCodec;
 use nivid_core::{Error, Layout, Node, Result, SnowflakeBuilder};
 
 use super::header::table_header;
@@ -17,6 +18,7 @@ use crate::nearest::suggest;
 pub struct GeneratorSettings {
     kind: &'static str,
     format: Arc<Format>,
+    pub(crate) public_prefix: String,
     pub(crate) setup: Arc<dyn Setup>,
 }
 
@@ -26,6 +28,7 @@ impl GeneratorSettings {
         Self {
             kind,
             format,
+            public_prefix: String::new(),
             setup,
         }
     }
@@ -47,7 +50,12 @@ impl GeneratorSettings {
             }
             owner => owner.map(|owner| format!("it belongs to kind = {owner:?}")),
         })?;
-        Ok(Self::new(kind.name(), kind.read(table, rules)?))
+        let mut settings = Self::new(kind.name(), kind.read(table, rules)?);
+        if let Some(entry) = table.get("public_prefix") {
+            settings.public_prefix = entry.read()?;
+            PublicCodec::check_prefix(&settings.public_prefix).map_err(|it| entry.blame(it))?;
+        }
+        Ok(settings)
     }
 
     /// The generators that need no table.
@@ -140,7 +148,10 @@ impl GeneratorSettings {
         })?;
         let builder = builder.clone().node(node);
         builder.validate()?;
-        Ok(Self::new(self.kind, Arc::new(builder)))
+        Ok(Self {
+            public_prefix: self.public_prefix.clone(),
+            ..Self::new(self.kind, Arc::new(builder))
+        })
     }
 }
 

@@ -25,6 +25,8 @@ struct Config {
     max_block: Option<u64>,
     block: Option<u64>,
     timeout: Option<Span>,
+    #[serde(rename = "public_prefix")]
+    _public_prefix: Option<IgnoredAny>,
 }
 
 pub(super) struct CounterKind;

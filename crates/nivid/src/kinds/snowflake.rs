@@ -36,6 +36,8 @@ struct Config {
     max_step: Option<Span>,
     max_skew: Option<Span>,
     timeout: Option<Span>,
+    #[serde(rename = "public_prefix")]
+    _public_prefix: Option<IgnoredAny>,
     on_rollback: Option<OnRollback>,
     clock: Option<ClockMode>,
     hash_keys: Option<bool>,

@@ -6,5 +6,6 @@ mod support;
 mod counters;
 mod losses;
 mod moves;
+mod public;
 mod serials;
 mod waste;

@@ -4,6 +4,7 @@ mod bits;
 mod ids;
 mod layouts;
 mod properties;
+mod public;
 mod published;
 mod routes;
 mod standard;

@@ -150,6 +150,24 @@ pub struct RangeReply {
     #[prost(string, repeated, tag = "5")]
     pub notes: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
 }
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct EncodePublicRequest {
+    /// As in NextRequest.
+    #[prost(string, tag = "1")]
+    pub generator: ::prost::alloc::string::String,
+    /// 1 to 256. The reply keeps their order.
+    #[prost(fixed64, repeated, tag = "2")]
+    pub ids: ::prost::alloc::vec::Vec<u64>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct DecodePublicRequest {
+    /// As in NextRequest.
+    #[prost(string, tag = "1")]
+    pub generator: ::prost::alloc::string::String,
+    /// 1 to 256, in any letter case. The reply keeps their order.
+    #[prost(string, repeated, tag = "2")]
+    pub texts: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+}
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct StatusRequest {
     /// Gives only the store's ID, at once and without reading the store.
@@ -359,6 +377,48 @@ pub mod ids_client {
             req.extensions_mut().insert(GrpcMethod::new("nivid.v1.Ids", "Range"));
             self.inner.unary(req, path, codec).await
         }
+        /// IDs as short text that shows no order, time or volume. The reply has `texts`.
+        pub async fn encode_public(
+            &mut self,
+            request: impl tonic::IntoRequest<super::EncodePublicRequest>,
+        ) -> std::result::Result<tonic::Response<crate::Batch>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/nivid.v1.Ids/EncodePublic",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut().insert(GrpcMethod::new("nivid.v1.Ids", "EncodePublic"));
+            self.inner.unary(req, path, codec).await
+        }
+        /// The way back. The reply has `ids`.
+        pub async fn decode_public(
+            &mut self,
+            request: impl tonic::IntoRequest<super::DecodePublicRequest>,
+        ) -> std::result::Result<tonic::Response<crate::Batch>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static(
+                "/nivid.v1.Ids/DecodePublic",
+            );
+            let mut req = request.into_request();
+            req.extensions_mut().insert(GrpcMethod::new("nivid.v1.Ids", "DecodePublic"));
+            self.inner.unary(req, path, codec).await
+        }
         /// The store, and the generators that the token may use.
         pub async fn status(
             &mut self,
@@ -425,6 +485,16 @@ pub mod ids_server {
             &self,
             request: tonic::Request<super::RangeRequest>,
         ) -> std::result::Result<tonic::Response<super::RangeReply>, tonic::Status>;
+        /// IDs as short text that shows no order, time or volume. The reply has `texts`.
+        async fn encode_public(
+            &self,
+            request: tonic::Request<super::EncodePublicRequest>,
+        ) -> std::result::Result<tonic::Response<crate::Batch>, tonic::Status>;
+        /// The way back. The reply has `ids`.
+        async fn decode_public(
+            &self,
+            request: tonic::Request<super::DecodePublicRequest>,
+        ) -> std::result::Result<tonic::Response<crate::Batch>, tonic::Status>;
         /// The store, and the generators that the token may use.
         async fn status(
             &self,
@@ -711,6 +781,92 @@ pub mod ids_server {
                     let inner = self.inner.clone();
                     let fut = async move {
                         let method = RangeSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/nivid.v1.Ids/EncodePublic" => {
+                    #[allow(non_camel_case_types)]
+                    struct EncodePublicSvc<T: Ids>(pub Arc<T>);
+                    impl<T: Ids> tonic::server::UnaryService<super::EncodePublicRequest>
+                    for EncodePublicSvc<T> {
+                        type Response = crate::Batch;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::EncodePublicRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as Ids>::encode_public(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = EncodePublicSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/nivid.v1.Ids/DecodePublic" => {
+                    #[allow(non_camel_case_types)]
+                    struct DecodePublicSvc<T: Ids>(pub Arc<T>);
+                    impl<T: Ids> tonic::server::UnaryService<super::DecodePublicRequest>
+                    for DecodePublicSvc<T> {
+                        type Response = crate::Batch;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::DecodePublicRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as Ids>::decode_public(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = DecodePublicSvc(inner);
                         let codec = tonic_prost::ProstCodec::default();
                         let mut grpc = tonic::server::Grpc::new(codec)
                             .apply_compression_config(

@@ -137,6 +137,14 @@ fn it_inspects_every_kind_of_id_exactly() {
 
 #[test]
 #[ignore = "needs Chromium; run scripts/test"]
+fn it_converts_public_ids_both_ways_in_both_languages() {
+    let server = Server::start(SETTINGS);
+    let text = server.run("public orders 1050118621198921728");
+    run("public.cjs", &[&server.url("/"), text.trim()]);
+}
+
+#[test]
+#[ignore = "needs Chromium; run scripts/test"]
 fn it_suits_each_language_theme_width_and_the_keyboard() {
     let server = Server::start(SETTINGS);
     run("manners.cjs", &[&server.url("/")]);

@@ -94,7 +94,7 @@ fn schemathesis_finds_the_document_true() {
         "positive_data_acceptance",
     ]);
     let report = stdout_of(&mut command);
-    assert!(report.contains("Tested: 11"), "{report}");
+    assert!(report.contains("Tested: 12"), "{report}");
 }
 
 /// Whether curl gets an ID, trusting `authority` and showing the certificate of `client`.

@@ -6,7 +6,6 @@ mod damm;
 mod date;
 mod dated;
 mod decode;
-mod ff1;
 mod generator;
 mod intent;
 mod issuer;

@@ -8,7 +8,7 @@ use std::{array, fmt};
 use aes::cipher::{BlockCipherEncrypt, KeyInit};
 use aes::{Aes128, Block};
 
-use super::ff1::{self, BATCH, Ff1};
+use crate::ff1::{self, BATCH, Ff1};
 
 /// How many entries of a shuffle are kept. A whole one of 5 digits takes 400 kB, and any entry is
 /// known only once all of it has been made.

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use futures_util::future::poll_immediate;
 use futures_util::stream::{BoxStream, try_unfold};
-use nivid::Ids;
 use nivid::config::Scope;
+use nivid::{Id, Ids};
 use nivid_proto::{self as proto, ids_server};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
@@ -208,6 +208,33 @@ impl ids_server::Ids for Service {
 
     async fn range(&self, request: Request<proto::RangeRequest>) -> Reply<proto::RangeReply> {
         self.answer(request)
+    }
+
+    async fn encode_public(
+        &self,
+        request: Request<proto::EncodePublicRequest>,
+    ) -> Reply<proto::Batch> {
+        let (credential, request) = (credential_of(&request), request.into_inner());
+        let (named, usage) = self.generator(credential, &request.generator)?;
+        let ids = Vec::from_iter(request.ids.into_iter().map(Id::new));
+        let mut message = proto::Batch::default();
+        message.texts = named.encode_public(&ids, usage).await?;
+        message.store_id = self.store_id();
+        Ok(Response::new(message))
+    }
+
+    async fn decode_public(
+        &self,
+        request: Request<proto::DecodePublicRequest>,
+    ) -> Reply<proto::Batch> {
+        let (credential, request) = (credential_of(&request), request.into_inner());
+        let (named, usage) = self.generator(credential, &request.generator)?;
+        let ids = named.decode_public(&request.texts, usage).await?;
+        let (mut message, mut bytes) = (proto::Batch::default(), Vec::new());
+        proto::encode_integers(ids.iter().map(|id| id.as_u64()), &mut bytes);
+        message.set_encoded_integers(bytes.into());
+        message.store_id = self.store_id();
+        Ok(Response::new(message))
     }
 
     async fn status(&self, request: Request<proto::StatusRequest>) -> Reply<proto::StatusReply> {

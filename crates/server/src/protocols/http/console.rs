@@ -35,8 +35,8 @@ const FILES: &[(&str, &str, &str)] = files! {
     "text/javascript; charset=utf-8":
         "advice.js", "alarms.js", "answer.js", "api.js", "card.js", "choices.js", "dom.js", "en.js",
         "fleet.js", "format.js", "inspect.js", "language.js", "main.js", "plot.js", "poll.js",
-        "rates.js", "reading.js", "result.js", "samples.js", "session.js", "shard.js", "token.js",
-        "zh.js";
+        "public.js", "rates.js", "reading.js", "result.js", "samples.js", "session.js", "shard.js",
+        "token.js", "zh.js";
 };
 
 /// A module with the names that `layout` takes. `console/layouts.d.ts` describes it.

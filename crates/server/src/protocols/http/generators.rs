@@ -58,6 +58,8 @@ struct GeneratorSummary {
     name: String,
     /// As the settings spell it.
     kind: &'static str,
+    /// Whether its IDs are integers, which have a public form.
+    integers: bool,
     /// Whether its layout has a shard field, which a request's `key` fills.
     takes_key: bool,
     /// A built-in generator is opened on first use.
@@ -134,6 +136,7 @@ impl GeneratorSummary {
         Self {
             name: named.name().to_owned(),
             kind: named.settings.kind(),
+            integers: named.settings.format().is_integer(),
             takes_key: named.settings.takes_key(),
             open: named.opened().is_some(),
             ids_issued: named.issued(),

@@ -9,6 +9,7 @@ mod ids;
 mod metrics;
 mod openapi;
 mod probe;
+mod public;
 mod queries;
 mod routes;
 mod schemas;

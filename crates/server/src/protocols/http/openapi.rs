@@ -7,13 +7,13 @@ use axum::response::IntoResponse;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 
-use super::{generators, health, ids, metrics, queries, status};
+use super::{generators, health, ids, metrics, public, queries, status};
 use crate::web::refusal::HttpRefusal;
 
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Nivid", description = "Unique IDs that are never issued twice. In JSON an ID is always a string."),
-    paths(ids::answer, queries::decode, queries::make, queries::range, queries::route, generators::list, status::status, health::alive, health::ready, metrics::scrape),
+    paths(ids::answer, queries::decode, queries::make, queries::range, queries::route, public::convert, generators::list, status::status, health::alive, health::ready, metrics::scrape),
     components(schemas(HttpRefusal)),
     // A server whose settings have no token needs none.
     security(("token" = []), ()),

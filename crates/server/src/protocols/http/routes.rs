@@ -11,7 +11,7 @@ use axum::routing::get;
 use axum::{Extension, Router};
 
 use super::generators::Start;
-use super::{console, generators, health, metrics, openapi, queries, status};
+use super::{console, generators, health, metrics, openapi, public, queries, status};
 use crate::compat::{leaf, vesta};
 use crate::state::ServerState;
 use crate::web::refusal::HttpRefusal;
@@ -29,6 +29,7 @@ pub(super) fn all(state: &Arc<ServerState>) -> Router {
             get(generators::list).layer(Extension(Start::now())),
         )
         .route("/v1/make", get(queries::make))
+        .route("/v1/public/{name}", get(public::convert))
         .route("/v1/range", get(queries::range))
         .route("/v1/route", get(queries::route))
         .route("/v1/status", get(status::status))

@@ -24,6 +24,11 @@ pub(super) enum Command<'a> {
         name: &'a [u8],
         id: &'a str,
     },
+    Public {
+        name: &'a [u8],
+        reverse: bool,
+        given: Vec<&'a str>,
+    },
     Hello {
         version: Option<&'a [u8]>,
         credential: Option<Credential>,
@@ -88,6 +93,7 @@ impl<'a> Command<'a> {
                 name: word(),
                 id: text(word())?,
             },
+            (b"PUBLIC", 2..) => Self::public(words)?,
             (b"HELLO", _) => Self::hello(words)?,
             (b"AUTH", 1 | 2) => Self::Auth(Credential::of(words.last().unwrap_or_default())),
             (b"CLIENT", 1..) => match (&word().to_ascii_uppercase()[..], count) {
@@ -114,6 +120,17 @@ impl<'a> Command<'a> {
             (b"DISCARD", 0) => Self::Discard,
             (b"QUIT", _) => Self::Quit,
             (name, _) => return Err(misuse(name, given)),
+        })
+    }
+
+    fn public(words: impl Iterator<Item = &'a [u8]>) -> Result<Self, Refusal> {
+        let mut words = words.peekable();
+        let name = words.next().unwrap_or_default();
+        let reverse = words.next_if(|word| word.eq_ignore_ascii_case(b"REVERSE"));
+        Ok(Self::Public {
+            name,
+            reverse: reverse.is_some(),
+            given: words.map(text).collect::<Result<_, _>>()?,
         })
     }
 
@@ -145,6 +162,7 @@ fn misuse(name: &[u8], given: &[u8]) -> Refusal {
         b"INCR" => "INCR name",
         b"INCRBY" => "INCRBY name 1",
         b"DECODE" => "DECODE name id",
+        b"PUBLIC" => "PUBLIC name id... or PUBLIC name REVERSE text...",
         b"HELLO" => "HELLO [2|3 [AUTH user token] [SETNAME name]]",
         b"AUTH" => "AUTH [user] token",
         b"CLIENT" => "CLIENT ID, GETNAME, SETNAME name or SETINFO attribute value",

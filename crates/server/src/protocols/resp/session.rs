@@ -210,6 +210,11 @@ impl<'a> Session<'a> {
                 Box::pin(self.next_many(name, count, key, outlet)).await
             }
             Command::Decode { name, id } => self.decode(name, id, outlet.replies),
+            Command::Public {
+                name,
+                reverse,
+                given,
+            } => Box::pin(self.public(name, reverse, &given, outlet)).await,
             other => self.run_at_once(other, outlet.replies),
         }
     }
@@ -316,6 +321,28 @@ impl<'a> Session<'a> {
             start = end;
         }
         outlet.replies.raw(&reply[start..]);
+        Ok(())
+    }
+
+    async fn public(
+        &mut self,
+        name: &[u8],
+        reverse: bool,
+        given: &[&str],
+        outlet: &mut Outlet<'_>,
+    ) -> Result<(), Interruption> {
+        let (named, usage) = self.identity.generator(name)?;
+        let converting = async {
+            if reverse {
+                let ids = named.decode_public(given, usage).await?;
+                return Ok(ids.iter().map(Id::to_string).collect());
+            }
+            let ids = named.parse_ids(given, usage)?;
+            named.encode_public(&ids, usage).await
+        };
+        let answers = outlet.wait_for(pin!(converting)).await??;
+        outlet.replies.array(answers.len());
+        answers.iter().for_each(|it| outlet.replies.string(it));
         Ok(())
     }
 

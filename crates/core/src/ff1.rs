@@ -1,4 +1,4 @@
-//! FF1 of NIST SP 800-38G, with AES-128 and radix 10, for numbers of 6 to 18 digits.
+//! FF1 of NIST SP 800-38G, with AES-128, for numbers of 6 to 18 decimal digits or of 64 bits.
 //!
 //! At that size each half fits four bytes, so a round is one AES block and its output one `u64`.
 
@@ -8,21 +8,21 @@ use aes::cipher::{BlockCipherEncrypt, KeyInit};
 use aes::{Aes128, Block};
 
 /// The standard requires a million values or more.
-pub(super) const MIN_DIGITS: u32 = 6;
+pub(crate) const MIN_DIGITS: u32 = 6;
 /// How many numbers go through the rounds side by side, to keep the AES units busy.
-pub(super) const BATCH: usize = 64;
+pub(crate) const BATCH: usize = 64;
 const ROUNDS: u8 = 10;
 /// Up to 8 digits a half has at most this many values, so all that the rounds can add fits 200 kB.
 const LARGEST_TABLE: u64 = 10_000;
 /// Only a serial that has come to this many numbers in one period is worth that memory.
 const TABULATE_AFTER: u64 = 500_000;
 
-pub(super) struct Ff1 {
+pub(crate) struct Ff1 {
     cipher: Aes128,
     /// The CBC-MAC's last input block, but for the round and the half.
     template: u128,
     half_bits: u32,
-    /// Ten to the digits of the left half, and of the right.
+    /// The radix to the digits of the left half, and of the right.
     moduli: [Modulus; 2],
     encrypted: u64,
     /// For each round, what it adds for each value of the half that it is fed. Empty at first.
@@ -30,13 +30,23 @@ pub(super) struct Ff1 {
 }
 
 impl Ff1 {
-    pub(super) fn new(key: &[u8; 16], tweak: &[u8], digits: u32) -> Self {
+    /// For decimal `digits`.
+    pub(crate) fn new(key: &[u8; 16], tweak: &[u8], digits: u32) -> Self {
+        Self::with_radix(key, tweak, 10, digits)
+    }
+
+    pub(crate) fn of_64_bits(key: &[u8; 16], tweak: &[u8]) -> Self {
+        Self::with_radix(key, tweak, 2, u64::BITS)
+    }
+
+    fn with_radix(key: &[u8; 16], tweak: &[u8], radix: u8, digits: u32) -> Self {
         let cipher = Aes128::new(key.into());
         let left_digits = digits / 2;
-        let moduli = [left_digits, digits - left_digits].map(|n| Modulus::new(10u64.pow(n)));
-        let half_bytes = (moduli[1].value.ilog2() + 1).div_ceil(8);
+        let moduli =
+            [left_digits, digits - left_digits].map(|n| Modulus::new(u64::from(radix).pow(n)));
+        let half_bytes = ((moduli[1].value - 1).ilog2() + 1).div_ceil(8);
 
-        let mut message = vec![1, 2, 1, 0, 0, 10, ROUNDS, left_digits as u8];
+        let mut message = vec![1, 2, 1, 0, 0, radix, ROUNDS, left_digits as u8];
         message.extend(digits.to_be_bytes());
         message.extend((tweak.len() as u32).to_be_bytes());
         message.extend(tweak);
@@ -58,7 +68,7 @@ impl Ff1 {
     }
 
     /// Encrypts `first` and the numbers after it. Those past the last value wrap around.
-    pub(super) fn encrypt_from(&mut self, first: u64) -> [u64; BATCH] {
+    pub(crate) fn encrypt_from(&mut self, first: u64) -> [u64; BATCH] {
         let [left_size, right_size] = self.moduli.map(|modulus| modulus.value);
         self.encrypted += BATCH as u64;
         if self.encrypted > TABULATE_AFTER && right_size <= LARGEST_TABLE && self.tables.is_empty()
@@ -108,7 +118,19 @@ impl Ff1 {
         table
     }
 
-    pub(super) fn decrypt(&self, number: u64) -> u64 {
+    pub(crate) fn encrypt(&self, number: u64) -> u64 {
+        let right_size = self.moduli[1].value;
+        let (mut left, mut right) = (number / right_size, number % right_size);
+        for round in 0..ROUNDS {
+            let mut block = self.input(round, right);
+            self.cipher.encrypt_block(&mut block);
+            let modulus = self.moduli[usize::from(round % 2)];
+            (left, right) = (right, modulus.wrap(left + modulus.reduce(output(&block))));
+        }
+        left * right_size + right
+    }
+
+    pub(crate) fn decrypt(&self, number: u64) -> u64 {
         let right_size = self.moduli[1].value;
         let (mut left, mut right) = (number / right_size, number % right_size);
         for round in (0..ROUNDS).rev() {
@@ -133,7 +155,7 @@ fn output(block: &Block) -> u64 {
     (u128::from_be_bytes(block.0) >> 64) as u64
 }
 
-pub(super) fn cbc_mac(cipher: &Aes128, blocks: &[[u8; 16]]) -> u128 {
+pub(crate) fn cbc_mac(cipher: &Aes128, blocks: &[[u8; 16]]) -> u128 {
     blocks.iter().fold(0, |state, block| {
         let mut block = Block::from((state ^ u128::from_be_bytes(*block)).to_be_bytes());
         cipher.encrypt_block(&mut block);
@@ -170,7 +192,39 @@ impl Modulus {
 
 #[cfg(test)]
 mod tests {
+    use fpe::ff1::{FF1, FlexibleNumeralString};
+    use proptest::prelude::*;
+
     use super::*;
+
+    #[test]
+    fn one_number_encrypts_as_in_the_samples_of_nist() {
+        let key = 0x2B7E_1516_28AE_D2A6_ABF7_1588_09CF_4F3C_u128.to_be_bytes();
+        for (tweak, wanted) in [("", 2_433_477_484), ("9876543210", 6_124_200_773)] {
+            assert_eq!(
+                Ff1::new(&key, tweak.as_bytes(), 10).encrypt(123_456_789),
+                wanted
+            );
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn radix_2_agrees_with_the_fpe_crate(
+            key: [u8; 16],
+            tweak: Vec<u8>,
+            number in prop_oneof![Just(0), Just(u64::MAX), any::<u64>()],
+        ) {
+            let bits = Vec::from_iter((0..64).rev().map(|place| (number >> place & 1) as u16));
+            let theirs = FF1::<Aes128>::new(&key, 2).unwrap();
+            let theirs = theirs.encrypt(&tweak, &FlexibleNumeralString::from(bits)).unwrap();
+            let theirs = Vec::<u16>::from(theirs);
+            let theirs = theirs.into_iter().fold(0, |sum, bit| sum << 1 | u64::from(bit));
+            let ours = Ff1::of_64_bits(&key, &tweak);
+            prop_assert_eq!(ours.encrypt(number), theirs);
+            prop_assert_eq!(ours.decrypt(theirs), number);
+        }
+    }
 
     #[test]
     fn the_tables_give_the_same_numbers() {

@@ -1,0 +1,7 @@
+//! Public IDs: integer IDs as text that shows no order, time or volume.
+
+mod codec;
+mod key;
+
+pub use codec::PublicCodec;
+pub use key::{KeyUse, PublicKeyRecord};
