@@ -4,13 +4,15 @@
 //! every record that is read after the seal covers all ranges in use, and is safe to copy. The new
 //! store gets its root last, and until then nothing issues from it.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde::{Deserialize, Serialize};
 
 use crate::clock::to_millis;
 use crate::kinds::definition::stored::is_snowflake;
 use crate::kinds::operating::context::AdminContext;
+use crate::kinds::operating::many::for_each;
 use crate::kinds::operating::repair::{Repair, definitions, waiting_names};
 use crate::reserve::presence::Presence;
 use crate::reserve::{AnyRecord, Floor, Loss, Move, MoveStage, RecordStore, Root, keys, trust};
@@ -69,9 +71,9 @@ pub(super) async fn copy(
         upgrade::seal(&source).await?;
     }
     if stage_of(&root) != MoveStage::Done {
-        let wanted = list_records(&source).await?;
         // Also in a second run, since a store without a root can lose records unnoticed.
-        records = copy_records(&wanted, &target).await?;
+        let copied = copy_records(&source, &target).await?;
+        records = copied.len();
         root = advance(&source, &root, MoveStage::Copied).await?;
         let new_root = Root {
             provisional: false,
@@ -80,7 +82,7 @@ pub(super) async fn copy(
             ..root.clone()
         };
         trust::create(&target, new_root, None).await?;
-        pause_if_incomplete(&wanted, &target).await?;
+        pause_if_incomplete(copied, &target).await?;
         advance(&source, &root, MoveStage::Done).await?;
     }
     strike_off_stopped(&source, &target).await?;
@@ -113,7 +115,12 @@ async fn check_fit(
         return Err(pause.error(&source.location(), "run `nivid recover` before you move it"));
     }
     // A damaged record would stop the copy part of the way.
-    source.read_all::<AnyRecord>("").await?;
+    let mut walk = source.walk("");
+    while let Some(page) = walk.next_page().await? {
+        for (key, text) in page {
+            source.parse::<AnyRecord>(&key, text)?;
+        }
+    }
     let has_counts = definitions
         .values()
         .any(|it| !is_snowflake(it.last_settings()));
@@ -139,9 +146,11 @@ async fn claim_target(target: &RecordStore, root: &Root, marker: Option<Marker>)
             target.location()
         ))
     };
-    let records = target.list("").await?;
-    if records.iter().any(|(key, _)| key != keys::COPY) {
-        return Err(taken());
+    let mut walk = target.walk("");
+    while let Some(page) = walk.next_page().await? {
+        if page.iter().any(|(key, _)| key != keys::COPY) {
+            return Err(taken());
+        }
     }
     if let Some(marker) = marker {
         return Ok(marker.token);
@@ -203,10 +212,10 @@ fn changed(source: &RecordStore) -> Error {
     source.unavailable("was paused, or copied by someone else, during this copy; run it again")
 }
 
-/// The keys and texts of the records that move.
-async fn list_records(source: &RecordStore) -> Result<Vec<(String, String)>> {
+/// The keys and texts of those records of `page` that move.
+fn moving(source: &RecordStore, page: Vec<(String, String)>) -> Result<Vec<(String, String)>> {
     let mut records = Vec::new();
-    for (key, text) in source.list("").await? {
+    for (key, text) in page {
         let is_empty_floor = key.starts_with(keys::FLOORS)
             && source.parse::<Floor>(&key, text.clone())?.record == Floor::default();
         if key != keys::ROOT && key != keys::COPY && !is_empty_floor {
@@ -217,12 +226,28 @@ async fn list_records(source: &RecordStore) -> Result<Vec<(String, String)>> {
 }
 
 /// The new root's stamp covers only what the store still had when the root was written.
-async fn pause_if_incomplete(wanted: &[(String, String)], target: &RecordStore) -> Result<()> {
-    let found: BTreeMap<_, _> = target.list("").await?.into_iter().collect();
-    match wanted.iter().find(|(key, _)| !found.contains_key(key)) {
-        Some((key, _)) => trust::pause(target, Loss::of_record(key)).await.map(drop),
-        None => Ok(()),
+async fn pause_if_incomplete(mut copied: KeyHashes, target: &RecordStore) -> Result<()> {
+    let mut walk = target.walk("");
+    while let Some(page) = walk.next_page().await? {
+        for (key, _) in &page {
+            copied.remove(&hash_of(key));
+        }
     }
+    if !copied.is_empty() {
+        trust::pause(
+            target,
+            Loss::proven("it lost records while they were copied to it"),
+        )
+        .await?;
+    }
+    Ok(())
+}
+
+/// Stands for the keys that were copied, in 8 bytes for each.
+type KeyHashes = HashSet<u64>;
+
+fn hash_of(key: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(key)
 }
 
 /// A process that was on the old store can say only there that it has stopped.
@@ -238,26 +263,29 @@ async fn strike_off_stopped(source: &RecordStore, target: &RecordStore) -> Resul
     Ok(())
 }
 
+async fn copy_records(source: &RecordStore, target: &RecordStore) -> Result<KeyHashes> {
+    let (mut walk, mut copied) = (source.walk(""), KeyHashes::new());
+    while let Some(page) = walk.next_page().await? {
+        let page = moving(source, page)?;
+        for_each(&page, |(key, text)| copy_record(target, key, text)).await?;
+        copied.extend(page.iter().map(|(key, _)| hash_of(key)));
+    }
+    Ok(copied)
+}
+
 /// It never overwrites, since another run may have finished, and the new store be in use.
-async fn copy_records(records: &[(String, String)], target: &RecordStore) -> Result<usize> {
-    let mut written = Vec::new();
-    for (key, text) in records {
-        match target.insert(key, text).await? {
-            Swap::Done => written.push((key, Some(text))),
-            Swap::Conflict => written.push((key, None)),
-            _ => return Err(target.contested(key)),
-        }
+async fn copy_record(target: &RecordStore, key: &str, text: &str) -> Result<()> {
+    let is_new = match target.insert(key, text).await? {
+        Swap::Busy => return Err(target.contested(key)),
+        swap => swap == Swap::Done,
+    };
+    let found = target.read::<AnyRecord>(key).await?;
+    if found.is_some_and(|found| !is_new || found.text == text) {
+        return Ok(());
     }
-    let found = target.read_all::<AnyRecord>("").await?;
-    for (key, text) in &written {
-        let place = found.binary_search_by(|(listed, _)| listed.cmp(key));
-        if !place.is_ok_and(|place| text.is_none_or(|text| *text == found[place].1.text)) {
-            let message = format!(
-                "{} did not keep the record {key} as it was written; copy to another store",
-                target.location()
-            );
-            return Err(Error::new(ErrorKind::StoreDamaged, message));
-        }
-    }
-    Ok(written.len())
+    let message = format!(
+        "{} did not keep the record {key} as it was written; copy to another store",
+        target.location()
+    );
+    Err(Error::new(ErrorKind::StoreDamaged, message))
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 use crate::clock::{micros, to_millis};
 use crate::kinds::operating::context::AdminContext;
 use crate::reserve::{DEFAULT_MAX_SKEW, RecordStore, Reservation, keys};
-use crate::store::{Durability, FirstUse, History, Store, StoreFuture, Swap};
+use crate::store::{Durability, FirstUse, History, Page, Store, StoreFuture, Swap};
 use crate::sync::{Mutex, lock};
 
 /// Reads another store, and keeps its own writes in memory. Nothing is really reserved, so **no ID
@@ -94,6 +94,16 @@ impl Store for DryRunStore {
             all.extend(listed.map(|(key, text)| (key.clone(), text.clone())));
             Ok(all.into_iter().collect())
         })
+    }
+
+    /// Only counts are paged through, to see how far they have come, so its own writes are left out.
+    fn list_page<'a>(
+        &'a self,
+        prefix: &'a str,
+        cursor: Option<&'a str>,
+        deadline: Instant,
+    ) -> StoreFuture<'a, Page> {
+        self.real.list_page(prefix, cursor, deadline)
     }
 
     fn compare_and_swap<'a>(

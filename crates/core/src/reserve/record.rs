@@ -60,6 +60,11 @@ pub(crate) mod keys {
         format!("{FLOORS}{count_key}")
     }
 
+    /// The period in the key of a count's record, of a key's record, or of the floor of either.
+    pub(crate) fn period_of(key: &str) -> Option<&str> {
+        key.strip_prefix(FLOORS).unwrap_or(key).split('/').nth(2)
+    }
+
     pub(crate) fn pool_floor(pool: &str) -> String {
         format!("{FLOORS}{NODES}{pool}")
     }
@@ -98,6 +103,13 @@ pub(crate) struct Definition {
     /// How far beyond the default any process has set this serial's `max_skew`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) extra_skew_ms: i64,
+    /// A day in the serial's zone. Periods that end before it are closed for good, and `prune` may
+    /// have deleted their records.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) pruned_before: Option<String>,
+    /// The loss since which it is known that each of its keys without a record is new.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) keys_new: Option<String>,
 }
 
 impl Definition {

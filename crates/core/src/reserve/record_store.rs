@@ -260,6 +260,27 @@ impl RecordStore {
         Ok(records)
     }
 
+    /// The records with `prefix`, a page at a time, however many there are.
+    pub(crate) fn walk(&self, prefix: &str) -> Walk<'_> {
+        Walk {
+            records: self,
+            prefix: prefix.to_owned(),
+            cursor: None,
+            is_done: false,
+        }
+    }
+
+    /// Whether any record starts with `prefix`.
+    pub(crate) async fn has_any(&self, prefix: &str) -> Result<bool> {
+        Ok(self.walk(prefix).next_page().await?.is_some())
+    }
+
+    /// Removes the record `key`, if it still has the text `expected`.
+    pub(crate) async fn delete(&self, key: &str, expected: &str) -> Result<Swap> {
+        self.call(|deadline| self.store.delete(key, expected, deadline))
+            .await
+    }
+
     /// Swaps `record` in for `expected`. The record returned is stored only if the swap is done.
     pub(crate) async fn swap<T: Serialize + DeserializeOwned>(
         &self,
@@ -360,5 +381,30 @@ impl RecordStore {
             unix_us: latest_us - skew_us,
             skew_us,
         }))
+    }
+}
+
+/// A listing that is read a page at a time. A record can come more than once.
+pub(crate) struct Walk<'a> {
+    records: &'a RecordStore,
+    prefix: String,
+    cursor: Option<String>,
+    is_done: bool,
+}
+
+impl Walk<'_> {
+    /// The next keys and unparsed values, of which there is at least one.
+    pub(crate) async fn next_page(&mut self) -> Result<Option<Vec<(String, String)>>> {
+        while !self.is_done {
+            let (store, cursor) = (&self.records.store, self.cursor.as_deref());
+            let list = |deadline| store.list_page(&self.prefix, cursor, deadline);
+            let mut page = self.records.call(list).await?;
+            (self.is_done, self.cursor) = (page.next.is_none(), page.next);
+            if !page.records.is_empty() {
+                page.records.sort_unstable();
+                return Ok(Some(page.records));
+            }
+        }
+        Ok(None)
     }
 }

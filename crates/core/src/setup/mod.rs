@@ -58,9 +58,9 @@ pub(crate) fn check_initialised(records: &RecordStore, root: Option<&Root>) -> R
 }
 
 async fn create(records: &RecordStore, provisional: bool) -> Result<Root> {
-    // A used store has definitions, and may have more records in all than one listing holds.
+    // A store without pages may have more records in all than it can list, but has few definitions.
     let has_records =
-        !records.list(keys::DEFINITIONS).await?.is_empty() || !records.list("").await?.is_empty();
+        !records.list(keys::DEFINITIONS).await?.is_empty() || records.has_any("").await?;
     // The root is read again, since a racer may have created and used the store meanwhile.
     if has_records && records.read::<Root>(keys::ROOT).await?.is_none() {
         let remedy = match records.read::<AnyRecord>(keys::COPY).await?.is_some() {

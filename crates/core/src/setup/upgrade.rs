@@ -60,9 +60,12 @@ pub(crate) async fn finish(records: &RecordStore, root: Root) -> Result<Root> {
 pub(crate) async fn seal(records: &RecordStore) -> Result<()> {
     write_floors(records, DAYS_AHEAD_OF_SEAL).await?;
     for prefix in [keys::NODES, keys::COUNTS] {
-        for (key, stored) in records.read_all::<AnyRecord>(prefix).await? {
-            if stored.is_first_format() {
-                rewrite::<AnyRecord>(records, &key, None, |_| {}).await?;
+        let mut walk = records.walk(prefix);
+        while let Some(page) = walk.next_page().await? {
+            for (key, text) in page {
+                if records.parse::<AnyRecord>(&key, text)?.is_first_format() {
+                    rewrite::<AnyRecord>(records, &key, None, |_| {}).await?;
+                }
             }
         }
     }
@@ -71,7 +74,9 @@ pub(crate) async fn seal(records: &RecordStore) -> Result<()> {
 
 async fn write_floors(records: &RecordStore, days_ahead: i64) -> Result<()> {
     let now_s = to_millis(records.wall_us()) / 1000;
-    let existing = readable::<Floor>(records, keys::FLOORS).await?;
+    // The first release has no counts for each key, whose floors may be too many to list.
+    let mut existing = readable::<Floor>(records, &keys::pool_floor("")).await?;
+    existing.extend(readable(records, &keys::count_floor(keys::COUNTS)).await?);
     let mut floors: Vec<String> = existing.into_iter().map(|(key, _)| key).collect();
     for (key, definition) in readable::<Definition>(records, keys::DEFINITIONS).await? {
         let name = key.trim_start_matches(keys::DEFINITIONS);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use super::history::History;
-use crate::Result;
+use crate::{Error, Result};
 
 /// The key of the record that every store has once it is initialised.
 pub const ROOT_KEY: &str = "root";
@@ -16,15 +16,36 @@ pub const MAX_KEY_BYTES: usize = 200;
 pub const MAX_VALUE_BYTES: usize = 16 * 1024;
 /// The most records that one [`Store::list`] returns; past it, the store gives an error.
 pub const MAX_LISTED: usize = 1 << 17;
+/// A good number of records for one [`Page`].
+pub const PAGE_RECORDS: usize = 1000;
 
 /// What a store's methods return. Any executor can poll it, and polling never blocks.
 pub type StoreFuture<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 
-/// The known outcomes of [`Store::compare_and_swap`].
+/// A part of a listing, from [`Store::list_page`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Page {
+    /// Keys with their values, in any order. There may be none, even if more pages follow.
+    pub records: Vec<(String, String)>,
+    /// The cursor of the next page, unless this is the last.
+    pub next: Option<String>,
+}
+
+impl Page {
+    /// For a store that lists in the order of the keys, and was asked for `limit` records. The
+    /// cursor is the last key.
+    pub fn in_order(records: Vec<(String, String)>, limit: usize) -> Self {
+        let last = records.last().filter(|_| records.len() >= limit);
+        let next = last.map(|(key, _)| key.clone());
+        Self { records, next }
+    }
+}
+
+/// The known outcomes of [`Store::compare_and_swap`] and [`Store::delete`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Swap {
-    /// The new value is stored durably.
+    /// The change is stored durably.
     Done,
     /// The stored value was not the expected one.
     Conflict,
@@ -58,9 +79,9 @@ pub enum FirstUse {
 
 /// A durable map from text to text, with compare-and-swap.
 ///
-/// Keys are case-sensitive, and made of ASCII letters, digits and `/_-.:%`. Records are never
-/// deleted, and a key never has the same value twice, so comparing whole values is enough. A
-/// read must see every write acknowledged before it began: never read from a replica.
+/// Keys are case-sensitive, and made of ASCII letters, digits and `/_-.:%`. A key never has the
+/// same value twice, even after a delete, so comparing whole values is enough. A read
+/// must see every write acknowledged before it began: never read from a replica.
 ///
 /// A failure is an [`ErrorKind::StoreUnavailable`](crate::ErrorKind::StoreUnavailable), with
 /// [`retry_after`](crate::Error::with_retry_after) unless someone has to act first. After one,
@@ -90,6 +111,25 @@ pub trait Store: Send + Sync + 'static {
         deadline: Instant,
     ) -> StoreFuture<'a, Vec<(String, String)>>;
 
+    /// A part of that listing, for any number of records. `cursor` is the [`next`](Page::next) of
+    /// the page before. Each record that exists all the while is in some page, or in several.
+    ///
+    /// The default is one page with all of [`list`](Self::list), which is enough up to its limit.
+    fn list_page<'a>(
+        &'a self,
+        prefix: &'a str,
+        _cursor: Option<&'a str>,
+        deadline: Instant,
+    ) -> StoreFuture<'a, Page> {
+        Box::pin(async move {
+            let records = self.list(prefix, deadline).await?;
+            Ok(Page {
+                records,
+                next: None,
+            })
+        })
+    }
+
     /// Stores `new` under `key` if its value is `expected`, where `None` means absent.
     fn compare_and_swap<'a>(
         &'a self,
@@ -98,6 +138,20 @@ pub trait Store: Send + Sync + 'static {
         new: &'a str,
         deadline: Instant,
     ) -> StoreFuture<'a, Swap>;
+
+    /// Removes `key` if its value is `expected`. Only `prune` calls it, for records that nothing is
+    /// issued from again. The default refuses, with `invalid-input`.
+    fn delete<'a>(
+        &'a self,
+        _key: &'a str,
+        _expected: &'a str,
+        _deadline: Instant,
+    ) -> StoreFuture<'a, Swap> {
+        Box::pin(ready(Err(Error::invalid(format!(
+            "the store {} cannot delete records; keep them, or implement `Store::delete`",
+            self.location()
+        )))))
+    }
 
     /// Makes the table or directory that holds the records, unless it exists. No other call does:
     /// until then reads find nothing, and writes fail.
@@ -157,6 +211,24 @@ impl<S: Store + ?Sized> Store for Arc<S> {
         deadline: Instant,
     ) -> StoreFuture<'a, (Option<String>, Option<History>)> {
         S::get_with_history(self, key, deadline)
+    }
+
+    fn list_page<'a>(
+        &'a self,
+        prefix: &'a str,
+        cursor: Option<&'a str>,
+        deadline: Instant,
+    ) -> StoreFuture<'a, Page> {
+        S::list_page(self, prefix, cursor, deadline)
+    }
+
+    fn delete<'a>(
+        &'a self,
+        key: &'a str,
+        expected: &'a str,
+        deadline: Instant,
+    ) -> StoreFuture<'a, Swap> {
+        S::delete(self, key, expected, deadline)
     }
 
     fn create(&self, deadline: Instant) -> StoreFuture<'_, ()> {

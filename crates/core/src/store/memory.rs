@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::future::ready;
+use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::interface::{Durability, FirstUse, Store, StoreFuture, Swap};
+use super::interface::{Durability, FirstUse, PAGE_RECORDS, Page, Store, StoreFuture, Swap};
 use crate::fork::ForkGuard;
 use crate::sync::{AtomicU64, Mutex, Ordering, lock};
 
@@ -85,6 +86,32 @@ impl Store for MemoryStore {
                 return Swap::Conflict;
             }
             records.insert(key.to_owned(), new.to_owned());
+            Swap::Done
+        })
+    }
+
+    fn list_page<'a>(
+        &'a self,
+        prefix: &'a str,
+        cursor: Option<&'a str>,
+        _: Instant,
+    ) -> StoreFuture<'a, Page> {
+        self.with_records(|records| {
+            let listed = records
+                .range::<str, _>((cursor.map_or(Included(prefix), Excluded), Unbounded))
+                .take_while(|(key, _)| key.starts_with(prefix))
+                .take(PAGE_RECORDS)
+                .map(|(key, value)| (key.clone(), value.clone()));
+            Page::in_order(listed.collect(), PAGE_RECORDS)
+        })
+    }
+
+    fn delete<'a>(&'a self, key: &'a str, expected: &'a str, _: Instant) -> StoreFuture<'a, Swap> {
+        self.with_records(|records| {
+            if records.get(key).map(String::as_str) != Some(expected) {
+                return Swap::Conflict;
+            }
+            records.remove(key);
             Swap::Done
         })
     }

@@ -10,8 +10,8 @@ mod workers;
 pub use file::FileStore;
 pub use history::History;
 pub use interface::{
-    Durability, FirstUse, MAX_KEY_BYTES, MAX_LISTED, MAX_VALUE_BYTES, ROOT_KEY, Store, StoreFuture,
-    Swap,
+    Durability, FirstUse, MAX_KEY_BYTES, MAX_LISTED, MAX_VALUE_BYTES, PAGE_RECORDS, Page, ROOT_KEY,
+    Store, StoreFuture, Swap,
 };
 pub use memory::MemoryStore;
 

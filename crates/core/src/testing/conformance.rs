@@ -6,8 +6,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use futures_lite::future::block_on;
 
-use crate::store::{MAX_KEY_BYTES, MAX_VALUE_BYTES, Swap};
-use crate::{Id, Snowflake, Store, admin};
+use crate::store::{MAX_KEY_BYTES, MAX_VALUE_BYTES, PAGE_RECORDS, Swap};
+use crate::{ErrorKind, Id, Snowflake, Store, admin};
 
 const RACERS: usize = 8;
 
@@ -25,6 +25,7 @@ pub fn check_store<S: Store>(connect: impl Fn() -> S + Sync) {
     swaps_only_over_the_expected_value(&store, &connect());
     keeps_keys_and_values_exactly(&store);
     lists_by_literal_prefix(&store);
+    deletes_only_the_expected_value(&store, &connect());
     describes_itself(&store, &connect());
     lets_one_racer_create(&connect);
     loses_no_contested_update(&connect);
@@ -45,7 +46,30 @@ impl Blocking {
     fn list(&self, prefix: &str) -> Vec<(String, String)> {
         let mut records = block_on(self.0.list(prefix, deadline())).expect("list failed");
         records.sort();
+        assert!(
+            self.walk(prefix, |_| {}) == records,
+            "the pages of {prefix:?} differ from its list"
+        );
         records
+    }
+
+    /// Every page's records. Each is shown to `visit` before the next page is asked for.
+    fn walk(&self, prefix: &str, visit: impl Fn(&(String, String))) -> Vec<(String, String)> {
+        let (mut records, mut cursor) = (BTreeSet::new(), None);
+        loop {
+            let page = block_on(self.0.list_page(prefix, cursor.as_deref(), deadline()))
+                .expect("list_page failed");
+            page.records.iter().for_each(&visit);
+            records.extend(page.records);
+            cursor = page.next;
+            if cursor.is_none() {
+                return records.into_iter().collect();
+            }
+        }
+    }
+
+    fn delete(&self, key: &str, expected: &str) -> bool {
+        block_on(self.0.delete(key, expected, deadline())).expect("delete failed") == Swap::Done
     }
 
     fn swap(&self, key: &str, expected: Option<&str>, new: &str) -> bool {
@@ -154,6 +178,65 @@ fn lists_by_literal_prefix(store: &Blocking) {
     );
     assert_eq!(store.list("list/").len(), inside.len() + outside.len());
     assert_eq!(store.list("list/none/"), []);
+}
+
+fn deletes_only_the_expected_value(store: &Blocking, other: &Blocking) {
+    let key = "check/delete";
+    match block_on(store.0.delete(key, "one", deadline())) {
+        // Deleting is optional.
+        Err(error) if error.kind() == ErrorKind::InvalidInput => return,
+        outcome => assert_eq!(outcome.expect("delete failed"), Swap::Conflict),
+    }
+    assert!(store.swap(key, None, "one") && store.swap("check/delete/below", None, "one"));
+    for near_miss in ["ONE", "one ", "on", ""] {
+        assert!(
+            !other.delete(key, near_miss),
+            "took {near_miss:?} for \"one\""
+        );
+    }
+    assert!(other.delete(key, "one"), "could not delete");
+    assert_eq!(store.get(key), None, "read a deleted record");
+    assert_eq!(
+        store.list(key).len(),
+        1,
+        "deleted more or less than one record"
+    );
+    assert!(!store.delete(key, "one"), "deleted twice");
+    assert!(
+        !store.swap(key, Some("one"), "two"),
+        "swapped over a deleted record"
+    );
+    assert!(store.swap(key, None, "three"), "could not create again");
+}
+
+/// Checks that a store gives a long listing in several pages, and misses no record while those of
+/// earlier pages are deleted. It writes `count` records, which must be more than its pages hold.
+///
+/// # Panics
+///
+/// At the first thing that the store gets wrong.
+pub fn check_pages(store: impl Store, count: usize) {
+    assert!(count > PAGE_RECORDS);
+    let store = Blocking(Arc::new(store));
+    let keys = Vec::from_iter((0..count).map(|number| format!("pages/a/{number:06}")));
+    for key in keys
+        .iter()
+        .map(String::as_str)
+        .chain(["pages/a", "pages/b/0"])
+    {
+        assert!(store.swap(key, None, key));
+    }
+    let first =
+        block_on(store.0.list_page("pages/a/", None, deadline())).expect("list_page failed");
+    assert!(first.next.is_some(), "one page has all {count} records");
+    let walked = store.walk("pages/a/", |(key, value)| {
+        store.delete(key, value);
+    });
+    assert!(
+        walked.iter().map(|(key, _)| key).eq(&keys),
+        "the pages lack a record"
+    );
+    assert_eq!(store.list("pages/").len(), 2);
 }
 
 fn describes_itself(store: &Blocking, other: &Blocking) {

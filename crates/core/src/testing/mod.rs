@@ -3,7 +3,7 @@
 mod conformance;
 mod manual;
 
-pub use conformance::check_store;
+pub use conformance::{check_pages, check_store};
 pub use manual::ManualDriver;
 
 pub use crate::host::Host;

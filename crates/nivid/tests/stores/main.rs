@@ -74,3 +74,18 @@ fn a_directory_in_memory_is_volatile() {
     support::refused(opened, nivid::ErrorKind::VolatileStore, &["tmpfs"]);
     run_once(pinned(), directory.path()).unwrap();
 }
+
+#[test]
+fn the_memory_store_has_pages() {
+    nivid::testing::check_pages(MemoryStore::new(), 2_100);
+}
+
+#[test]
+#[ignore = "syncs 8,300 files; run scripts/test"]
+fn the_file_store_has_pages_and_leaves_no_file_of_a_deleted_record() {
+    let directory = tempfile::tempdir().unwrap();
+    nivid::testing::check_pages(FileStore::open(directory.path()).unwrap(), 8_300);
+    if cfg!(unix) {
+        assert_eq!(directory.path().read_dir().unwrap().count(), 4);
+    }
+}

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use futures_lite::future::block_on;
-use nivid::store::{Durability, History, StoreFuture, Swap};
+use nivid::store::{Durability, History, Page, StoreFuture, Swap};
 use nivid::testing::Host;
 use nivid::{Error, ErrorKind, MemoryStore, Store};
 
@@ -34,6 +34,8 @@ pub(crate) struct TestStore {
     connection: Arc<Mutex<Connection>>,
     durability: Durability,
     history: Arc<Mutex<Option<History>>>,
+    /// A longer listing fails the test.
+    pub(crate) max_listed: usize,
 }
 
 pub(crate) type Snapshot = Vec<(String, String)>;
@@ -54,6 +56,7 @@ impl TestStore {
             clock,
             connection: Arc::default(),
             history: Arc::default(),
+            max_listed: nivid::store::MAX_LISTED,
             durability: Durability::Durable("in a test".to_owned()),
         }
     }
@@ -151,10 +154,36 @@ impl Store for TestStore {
     }
 
     fn list<'a>(&'a self, prefix: &'a str, deadline: Instant) -> StoreFuture<'a, Snapshot> {
-        self.call(
-            false,
-            async move { self.records().list(prefix, deadline).await },
-        )
+        self.call(false, async move {
+            let listed = self.records().list(prefix, deadline).await?;
+            assert!(
+                listed.len() <= self.max_listed,
+                "too many records start with {prefix:?}"
+            );
+            Ok(listed)
+        })
+    }
+
+    fn list_page<'a>(
+        &'a self,
+        prefix: &'a str,
+        cursor: Option<&'a str>,
+        deadline: Instant,
+    ) -> StoreFuture<'a, Page> {
+        self.call(false, async move {
+            self.records().list_page(prefix, cursor, deadline).await
+        })
+    }
+
+    fn delete<'a>(
+        &'a self,
+        key: &'a str,
+        expected: &'a str,
+        deadline: Instant,
+    ) -> StoreFuture<'a, Swap> {
+        self.call(true, async move {
+            self.records().delete(key, expected, deadline).await
+        })
     }
 
     fn compare_and_swap<'a>(

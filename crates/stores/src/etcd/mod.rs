@@ -7,7 +7,7 @@ mod wire;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use nivid_core::store::{Durability, History, MAX_LISTED};
+use nivid_core::store::{Durability, History, MAX_LISTED, Page};
 use nivid_core::{Result, Store};
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Identity};
 
@@ -115,31 +115,45 @@ impl Records for Session {
     }
 
     async fn list(&mut self, prefix: &str) -> Answer<Vec<(String, String)>> {
-        let key = format!("{}{prefix}", self.root).into_bytes();
-        let mut range_end = key.clone();
+        let Page {
+            mut records,
+            mut next,
+        } = self.list_page(prefix, None).await?;
+        // Each page is as new as the list's start, so they need no common revision.
+        while next.is_some() && records.len() <= MAX_LISTED {
+            let page = self.list_page(prefix, next.as_deref()).await?;
+            records.extend(page.records);
+            next = page.next;
+        }
+        Ok(records)
+    }
+
+    async fn list_page(&mut self, prefix: &str, cursor: Option<&str>) -> Answer<Page> {
+        let mut range_end = format!("{}{prefix}", self.root).into_bytes();
         if let Some(last) = range_end.last_mut() {
             // UTF-8 has no 0xFF.
             *last += 1;
         }
-        let mut range = Range {
-            key,
+        let start = cursor.map_or_else(|| prefix.to_owned(), |last| format!("{last}\0"));
+        let range = Range {
+            key: format!("{}{start}", self.root).into_bytes(),
             range_end,
             limit: PAGE,
         };
-        let mut records = Vec::new();
-        // Each page is as new as the list's start, so they need no common revision.
-        while records.len() <= MAX_LISTED {
-            let page = self.call(range.clone()).await?;
-            let Some(last) = page.kvs.last() else { break };
-            range.key = [&last.key[..], &[0]].concat();
-            for pair in page.kvs {
-                records.extend(Some(self.record(pair)?).filter(|(key, _)| key != history::MARK));
-            }
-            if !page.more {
-                break;
-            }
-        }
-        Ok(records)
+        let reply = self.call(range).await?;
+        let records = reply.kvs.into_iter().map(|pair| self.record(pair));
+        let mut records = records.collect::<Answer<Vec<_>>>()?;
+        let next = records
+            .last()
+            .filter(|_| reply.more)
+            .map(|(key, _)| key.clone());
+        records.retain(|(key, _)| key != history::MARK);
+        Ok(Page { records, next })
+    }
+
+    async fn delete(&mut self, key: &str, expected: &str) -> Answer<bool> {
+        let delete = Txn::delete(format!("{}{key}", self.root), expected);
+        Ok(self.call(delete).await?.succeeded)
     }
 
     async fn swap(&mut self, key: &str, expected: Option<&str>, new: &str) -> Answer<bool> {

@@ -87,6 +87,14 @@ struct Operation {
     request_range: Option<Range>,
     #[prost(message, optional, tag = "2")]
     request_put: Option<Put>,
+    #[prost(message, optional, tag = "3")]
+    request_delete_range: Option<Delete>,
+}
+
+#[derive(Clone, Message)]
+struct Delete {
+    #[prost(string, tag = "1")]
+    key: String,
 }
 
 #[derive(Clone, Message)]
@@ -129,7 +137,7 @@ impl Txn {
                 key: key.into_bytes(),
                 ..Range::default()
             }),
-            request_put: None,
+            ..Operation::default()
         };
         Self {
             compare: Vec::new(),
@@ -137,22 +145,36 @@ impl Txn {
         }
     }
 
-    /// An absent key was created at revision 0, and equals no value, not even the empty one.
     pub(super) fn swap(key: String, expected: Option<&str>, new: &str) -> Self {
+        let put = Put {
+            key: key.clone(),
+            value: new.to_owned(),
+        };
+        let operation = Operation {
+            request_put: Some(put),
+            ..Operation::default()
+        };
+        Self::if_holds(key, expected, operation)
+    }
+
+    pub(super) fn delete(key: String, expected: &str) -> Self {
+        let operation = Operation {
+            request_delete_range: Some(Delete { key: key.clone() }),
+            ..Operation::default()
+        };
+        Self::if_holds(key, Some(expected), operation)
+    }
+
+    /// An absent key was created at revision 0, and equals no value, not even the empty one.
+    fn if_holds(key: String, expected: Option<&str>, operation: Operation) -> Self {
         Self {
             compare: vec![Compare {
                 target: expected.map_or(TARGET_CREATE, |_| TARGET_VALUE),
-                key: key.clone(),
+                key,
                 create_revision: expected.is_none().then_some(0),
                 value: expected.map(str::to_owned),
             }],
-            success: vec![Operation {
-                request_range: None,
-                request_put: Some(Put {
-                    key,
-                    value: new.to_owned(),
-                }),
-            }],
+            success: vec![operation],
         }
     }
 }

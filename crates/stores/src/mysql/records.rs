@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, Params, Row};
-use nivid_core::store::{Durability, History, MAX_LISTED};
+use nivid_core::store::{Durability, History, MAX_LISTED, PAGE_RECORDS, Page};
 
 use super::connect::Server;
 use super::durability;
@@ -17,8 +17,9 @@ use crate::remote::{Answer, Connector, Failure, Records};
 use crate::sql::{ORIGIN_KEY, ORIGIN_VALUE, no_table};
 
 const GET: &str = "SELECT value FROM nivid_records WHERE namespace = ? AND name = ?";
-const LIST: &str =
-    "SELECT name, value FROM nivid_records WHERE namespace = ? AND name >= ? AND name < ? LIMIT ?";
+const LIST: &str = "SELECT name, value FROM nivid_records \
+    WHERE namespace = ? AND name >= ? AND name < ? ORDER BY name LIMIT ?";
+const DELETE: &str = "DELETE FROM nivid_records WHERE namespace = ? AND name = ? AND value = ?";
 const INSERT: &str = "INSERT INTO nivid_records (namespace, name, value) VALUES (?, ?, ?)";
 const UPDATE: &str =
     "UPDATE nivid_records SET value = ? WHERE namespace = ? AND name = ? AND value = ?";
@@ -92,6 +93,23 @@ impl Rows {
         }
         require_primary(&mut self.connection).await?;
         Ok(rows.unwrap_or_default())
+    }
+
+    /// The first `limit` records with `prefix`, from the key `start` on.
+    async fn range(
+        &mut self,
+        prefix: &str,
+        start: &str,
+        limit: usize,
+    ) -> Answer<Vec<(String, String)>> {
+        let range = (
+            &self.namespace,
+            start,
+            format!("{prefix}{PAST_KEYS}"),
+            limit,
+        );
+        let rows = self.read(LIST, range.into()).await?;
+        rows.into_iter().map(columns).collect()
     }
 
     /// Whether it was stored.
@@ -182,10 +200,29 @@ impl Records for Rows {
     }
 
     async fn list(&mut self, prefix: &str) -> Answer<Vec<(String, String)>> {
-        let end = format!("{prefix}{PAST_KEYS}");
-        let range = (&self.namespace, prefix, end, MAX_LISTED + 1);
-        let rows = self.read(LIST, range.into()).await?;
-        rows.into_iter().map(columns).collect()
+        self.range(prefix, prefix, MAX_LISTED + 1).await
+    }
+
+    async fn list_page(&mut self, prefix: &str, cursor: Option<&str>) -> Answer<Page> {
+        // No key lies between the cursor and this.
+        let start = cursor.map_or_else(|| prefix.to_owned(), |last| format!("{last}\x01"));
+        let records = self.range(prefix, &start, PAGE_RECORDS).await?;
+        Ok(Page::in_order(records, PAGE_RECORDS))
+    }
+
+    async fn delete(&mut self, key: &str, expected: &str) -> Answer<bool> {
+        require_primary(&mut self.connection).await?;
+        let row = (&self.namespace, key, expected);
+        match self.connection.exec_drop(DELETE, row).await {
+            Err(error) if code(&error) == Some(TABLE_DENIED) => Err(Failure::lasting(
+                "this user may not delete records; have an administrator run, in this database: \
+                 GRANT DELETE ON nivid_records TO the user",
+            )),
+            deleted => {
+                self.unless_dropped(deleted)?.ok_or_else(no_table)?;
+                Ok(self.connection.affected_rows() == 1)
+            }
+        }
     }
 
     async fn swap(&mut self, key: &str, expected: Option<&str>, new: &str) -> Answer<bool> {

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use nivid_core::store::{Durability, History, MAX_LISTED};
+use nivid_core::store::{Durability, History, MAX_LISTED, PAGE_RECORDS, Page};
 use tokio_postgres::error::SqlState;
 use tokio_postgres::{Error, Row};
 
@@ -116,6 +116,30 @@ impl Table {
         Ok(!self.session.query(&sql, &texts).await?.is_empty())
     }
 
+    /// The first `limit` records with `prefix` whose keys come after `after`.
+    async fn range(
+        &mut self,
+        prefix: &str,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Answer<Vec<(String, String)>> {
+        let (name, namespace) = (&self.name, self.namespace.clone());
+        let above = if after.is_some() { ">" } else { ">=" };
+        let query = format!(
+            "SELECT key, value FROM {name} \
+             WHERE namespace = $1 AND key {above} $2 COLLATE \"C\" AND key < $3 COLLATE \"C\" \
+             ORDER BY key COLLATE \"C\" LIMIT {limit}"
+        );
+        // Keys are printable ASCII.
+        let (start, end) = (after.unwrap_or(prefix), format!("{prefix}\x7f"));
+        let rows = self.read(&query, &[&namespace, start, &end]).await?;
+        let record = |row| Ok((column(row, 0)?, column(row, 1)?));
+        let mut records = rows.iter().map(record).collect::<Answer<Vec<_>>>()?;
+        // The join around the query need not keep its order.
+        records.sort_unstable();
+        Ok(records)
+    }
+
     /// The row of [`history::query`], or none without the table.
     async fn history_row(&mut self, key: &str) -> Answer<Option<Row>> {
         loop {
@@ -168,17 +192,35 @@ impl Records for Table {
     }
 
     async fn list(&mut self, prefix: &str) -> Answer<Vec<(String, String)>> {
-        let (name, namespace) = (&self.name, self.namespace.clone());
-        let query = format!(
-            "SELECT key, value FROM {name} \
-             WHERE namespace = $1 AND key >= $2 COLLATE \"C\" AND key < $3 COLLATE \"C\" LIMIT {}",
-            MAX_LISTED + 1
+        self.range(prefix, None, MAX_LISTED + 1).await
+    }
+
+    async fn list_page(&mut self, prefix: &str, cursor: Option<&str>) -> Answer<Page> {
+        let records = self.range(prefix, cursor, PAGE_RECORDS).await?;
+        Ok(Page::in_order(records, PAGE_RECORDS))
+    }
+
+    async fn delete(&mut self, key: &str, expected: &str) -> Answer<bool> {
+        let (name, commit) = (&self.name, synchronous_commit(self.is_lossless));
+        let sql = format!(
+            "DELETE FROM {name} \
+             WHERE namespace = $1 AND key = $2 AND value = $3 COLLATE \"C\" RETURNING {commit}"
         );
-        // Keys are printable ASCII.
-        let end = format!("{prefix}\x7f");
-        let rows = self.read(&query, &[&namespace, prefix, &end]).await?;
-        let record = |row| Ok((column(row, 0)?, column(row, 1)?));
-        rows.iter().map(record).collect()
+        match self
+            .session
+            .query(&sql, &[&self.namespace, key, expected])
+            .await
+        {
+            Ok(rows) => Ok(!rows.is_empty()),
+            Err(error) if is_denied(&error) => {
+                let user = definition::current_user(&mut self.session).await?;
+                Err(Failure::lasting(format!(
+                    "{}; have an administrator run: GRANT DELETE ON {name} TO {user};",
+                    complaint(&error)
+                )))
+            }
+            Err(error) => Err(self.explain(&error).await?),
+        }
     }
 
     async fn swap(&mut self, key: &str, expected: Option<&str>, new: &str) -> Answer<bool> {

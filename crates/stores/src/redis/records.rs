@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use nivid_core::raw::{INDEXED_PREFIXES, admits_first_release, indexed_prefix};
-use nivid_core::store::{Durability, History, MAX_LISTED, ROOT_KEY};
-use redis::{FromRedisValue, cmd};
+use nivid_core::store::{Durability, History, MAX_LISTED, Page, ROOT_KEY};
+use redis::{Cmd, FromRedisValue, cmd};
 
 use super::durability::Persistence;
 use super::instance::{Reply, read};
@@ -14,11 +14,13 @@ use super::session::Session;
 use crate::remote::{Answer, Failure, Records};
 
 const FIELDS_PER_PAGE: usize = 1000;
+const FIRST_CURSOR: &str = "0";
 /// Starts the fields that the scripts keep for themselves. No record's key has it.
 const NOT_A_RECORD: &[u8] = b"#";
 
 const SWAP: &str = include_str!("swap.lua");
 const LIST: &str = include_str!("list.lua");
+const DELETE: &str = include_str!("delete.lua");
 
 /// The key to go on from, and keys with their values.
 type IndexPage = (Vec<u8>, Vec<Vec<Vec<u8>>>);
@@ -62,35 +64,52 @@ impl Session {
         Ok(None)
     }
 
-    /// Goes through the whole hash.
-    async fn scan(&mut self, prefix: &str) -> Answer<Vec<(String, String)>> {
+    fn scan_from(&self, cursor: &str, prefix: &str) -> Cmd {
         let mut pattern: String = prefix.chars().flat_map(|letter| ['\\', letter]).collect();
         pattern.push('*');
+        let mut scan = cmd("HSCAN");
+        scan.arg(&self.settings.hash).arg(cursor);
+        scan.arg(("MATCH", &pattern, "COUNT", FIELDS_PER_PAGE));
+        scan
+    }
+
+    fn read_scan(&self, reply: Reply) -> Answer<Page> {
+        let (next, page): (u64, BTreeMap<Vec<u8>, Vec<u8>>) = self.read_from_hash(reply)?;
+        let records = page
+            .into_iter()
+            .filter(|(key, _)| !key.starts_with(NOT_A_RECORD));
+        Ok(Page {
+            records: records
+                .map(|(key, value)| (text(key), text(value)))
+                .collect(),
+            next: (next != 0).then(|| next.to_string()),
+        })
+    }
+
+    /// Goes through the whole hash.
+    async fn scan(&mut self, prefix: &str) -> Answer<Vec<(String, String)>> {
         // A scan may give a field twice.
         let mut records = BTreeMap::new();
-        let mut cursor = 0_u64;
+        let mut cursor = FIRST_CURSOR.to_owned();
         loop {
-            let mut scan = cmd("HSCAN");
-            scan.arg(&self.settings.hash).arg(cursor);
-            scan.arg(("MATCH", &pattern, "COUNT", FIELDS_PER_PAGE));
             let connection = self.instance.identity();
-            let reply = self.run(&scan).await?;
-            // A cursor means nothing to another server, or to this one after a restart.
-            if cursor != 0 && self.instance.identity() != connection {
-                return Err(Failure::passing("the records moved while being listed"));
+            let reply = self.run(&self.scan_from(&cursor, prefix)).await?;
+            if cursor != FIRST_CURSOR && self.instance.identity() != connection {
+                return Err(moved());
             }
-            let (next, page): (u64, BTreeMap<Vec<u8>, Vec<u8>>) = self.read_from_hash(reply)?;
-            records.extend(
-                page.into_iter()
-                    .filter(|(key, _)| !key.starts_with(NOT_A_RECORD))
-                    .map(|(key, value)| (text(key), text(value))),
-            );
-            if next == 0 || records.len() > MAX_LISTED {
-                return Ok(records.into_iter().collect());
+            let page = self.read_scan(reply)?;
+            records.extend(page.records);
+            match page.next.filter(|_| records.len() <= MAX_LISTED) {
+                Some(next) => cursor = next,
+                None => return Ok(records.into_iter().collect()),
             }
-            cursor = next;
         }
     }
+}
+
+/// A scan's cursor means nothing to another server, or to this one after a restart.
+fn moved() -> Failure {
+    Failure::passing("the records moved while being listed")
 }
 
 impl Records for Session {
@@ -109,6 +128,51 @@ impl Records for Session {
         match self.list_by_index(prefix).await? {
             Some(records) => Ok(records),
             None => self.scan(prefix).await,
+        }
+    }
+
+    /// The cursor is the scan's, and the ID of the server's run that it belongs to.
+    async fn list_page(&mut self, prefix: &str, cursor: Option<&str>) -> Answer<Page> {
+        let (place, run) = cursor.and_then(|it| it.split_once(' ')).unzip();
+        let scan = self.scan_from(place.unwrap_or(FIRST_CURSOR), prefix);
+        let (reply, info) = self
+            .run_then(&scan, &[cmd("INFO").arg("server").clone()])
+            .await?;
+        let info = info
+            .into_iter()
+            .find_map(|it| read::<String>(it).ok())
+            .unwrap_or_default();
+        let run_now = info.lines().find_map(|line| line.strip_prefix("run_id:"));
+        if run.is_some() && run != run_now {
+            return Err(moved());
+        }
+        let mut page = self.read_scan(reply)?;
+        if let Some(run) = run_now {
+            page.next = page.next.map(|place| format!("{place} {run}"));
+            return Ok(page);
+        }
+        // Without that ID, only one connection can vouch for a cursor.
+        let records = self.scan(prefix).await?;
+        if records.len() > MAX_LISTED {
+            return Err(Failure::lasting(format!(
+                "more than {MAX_LISTED} records can be listed only by a user who may run INFO; \
+                 grant it with ACL SETUSER and +info"
+            )));
+        }
+        Ok(Page {
+            records,
+            next: None,
+        })
+    }
+
+    async fn delete(&mut self, key: &str, expected: &str) -> Answer<bool> {
+        let hash = [self.settings.hash.clone()];
+        let reply = self.eval(DELETE, &hash, (key, expected)).await?;
+        match self.read_from_hash::<i64>(reply)? {
+            -1 => Err(Failure::lasting(
+                "this user may not delete records; grant it with ACL SETUSER and +hdel",
+            )),
+            deleted => Ok(deleted == 1),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use nivid_core::store::{Durability, History};
+use nivid_core::store::{Durability, History, Page};
 
 use super::failure::Answer;
 use crate::address::Endpoint;
@@ -48,6 +48,16 @@ pub(crate) trait Records: Send {
     }
 
     fn list(&mut self, prefix: &str) -> impl Future<Output = Answer<Vec<(String, String)>>> + Send;
+
+    /// The next page may be asked of another connection.
+    fn list_page(
+        &mut self,
+        prefix: &str,
+        cursor: Option<&str>,
+    ) -> impl Future<Output = Answer<Page>> + Send;
+
+    /// Whether it was deleted.
+    fn delete(&mut self, key: &str, expected: &str) -> impl Future<Output = Answer<bool>> + Send;
 
     /// Whether it was stored.
     fn swap(

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use nivid_core::Store;
-use nivid_core::store::{Durability, History, MAX_LISTED, StoreFuture, Swap};
+use nivid_core::store::{Durability, History, MAX_LISTED, Page, StoreFuture, Swap};
 
 use super::connector::{Connector, Records};
 use super::failure::Failure;
@@ -88,6 +88,35 @@ impl<C: Connector<Connection: Records>> Store for PooledStore<C> {
             Box::pin(async move {
                 let (key, expected, new) = &*swap;
                 let done = records.swap(key, expected.as_deref(), new).await?;
+                Ok(if done { Swap::Done } else { Swap::Conflict })
+            })
+        }))
+    }
+
+    fn list_page<'a>(
+        &'a self,
+        prefix: &'a str,
+        cursor: Option<&'a str>,
+        deadline: Instant,
+    ) -> StoreFuture<'a, Page> {
+        let place = Arc::new((prefix.to_owned(), cursor.map(str::to_owned)));
+        Box::pin(self.0.call(deadline, true, move |records| {
+            let place = Arc::clone(&place);
+            Box::pin(async move { records.list_page(&place.0, place.1.as_deref()).await })
+        }))
+    }
+
+    fn delete<'a>(
+        &'a self,
+        key: &'a str,
+        expected: &'a str,
+        deadline: Instant,
+    ) -> StoreFuture<'a, Swap> {
+        let record = Arc::new((key.to_owned(), expected.to_owned()));
+        Box::pin(self.0.call(deadline, false, move |records| {
+            let record = Arc::clone(&record);
+            Box::pin(async move {
+                let done = records.delete(&record.0, &record.1).await?;
                 Ok(if done { Swap::Done } else { Swap::Conflict })
             })
         }))

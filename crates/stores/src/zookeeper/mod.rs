@@ -10,7 +10,7 @@ mod wire;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use nivid_core::store::{Durability, History};
+use nivid_core::store::{Durability, History, Page};
 use nivid_core::{Result, Store};
 
 use crate::address::{Address, Endpoint};
@@ -91,7 +91,7 @@ impl Connector for ZooKeeper {
 fn explain(error: &Error, root: &str) -> Failure {
     let remedy = match error {
         Error::Server(Code::NO_AUTH) => &format!(
-            "check the user and password, and that the user may read, write and create in {root}, or create it"
+            "check the user and password, and that the user may read, write, create and delete in {root}, or create it"
         ),
         Error::Server(Code::AUTH_FAILED | Code::AUTH_REQUIRED | Code::INVALID_ACL) => {
             "check that the server accepts digest passwords, and that the URL has one"
@@ -112,6 +112,11 @@ struct Connection {
 impl Connection {
     fn explained<T>(&self, outcome: Result<T, Error>) -> Answer<T> {
         outcome.map_err(|error| explain(&error, &self.tree.root))
+    }
+
+    fn texts(&self, found: Vec<(String, Vec<u8>)>) -> Answer<Vec<(String, String)>> {
+        let record = |(key, data): (String, _)| self.text(&key, data).map(|value| (key, value));
+        found.into_iter().map(record).collect()
     }
 
     fn text(&self, key: &str, data: Vec<u8>) -> Answer<String> {
@@ -141,14 +146,26 @@ impl Records for Connection {
 
     async fn list(&mut self, prefix: &str) -> Answer<Vec<(String, String)>> {
         let found = self.tree.list(prefix).await;
-        let found = self.explained(found)?;
-        let record = |(key, data): (String, _)| self.text(&key, data).map(|value| (key, value));
-        found.into_iter().map(record).collect()
+        self.texts(self.explained(found)?)
+    }
+
+    async fn list_page(&mut self, prefix: &str, cursor: Option<&str>) -> Answer<Page> {
+        let page = self.tree.page(prefix, cursor).await;
+        let (found, next) = self.explained(page)?;
+        Ok(Page {
+            records: self.texts(found)?,
+            next,
+        })
+    }
+
+    async fn delete(&mut self, key: &str, expected: &str) -> Answer<bool> {
+        let deleted = self.tree.replace(key, expected.as_bytes(), None).await;
+        self.explained(deleted)
     }
 
     async fn swap(&mut self, key: &str, expected: Option<&str>, new: &str) -> Answer<bool> {
         let swapped = match expected.map(str::as_bytes) {
-            Some(expected) => self.tree.replace(key, expected, new.as_bytes()).await,
+            Some(expected) => self.tree.replace(key, expected, Some(new.as_bytes())).await,
             None => self.tree.create(key, new.as_bytes()).await,
         };
         self.explained(swapped)

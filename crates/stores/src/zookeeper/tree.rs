@@ -1,6 +1,6 @@
 //! Records as nodes.
 
-use nivid_core::store::MAX_LISTED;
+use nivid_core::store::{MAX_LISTED, PAGE_RECORDS};
 
 use super::paths;
 use super::session::Session;
@@ -8,6 +8,10 @@ use super::wire::{ANY_VERSION, Code, Error, Reply, Request};
 
 /// Requests in flight at once; a server throttles at 1,000 for all its clients.
 const PIPELINE: usize = 128;
+/// A page grows by this many buckets at a time.
+const PAGE_BUCKETS: usize = 4;
+
+type Found = Vec<(String, Vec<u8>)>;
 
 pub(super) struct Tree {
     pub(super) session: Session,
@@ -34,7 +38,33 @@ impl Tree {
     }
 
     /// Stops soon after [`MAX_LISTED`] records.
-    pub(super) async fn list(&mut self, prefix: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
+    pub(super) async fn list(&mut self, prefix: &str) -> Result<Found, Error> {
+        let buckets = self.buckets(prefix).await?;
+        self.records(&buckets, prefix).await
+    }
+
+    /// The records of some whole buckets that come after `after`, and the last of those buckets if
+    /// more follow.
+    pub(super) async fn page(
+        &mut self,
+        prefix: &str,
+        after: Option<&str>,
+    ) -> Result<(Found, Option<String>), Error> {
+        let mut buckets = self.buckets(prefix).await?;
+        buckets.retain(|bucket| Some(bucket.as_str()) > after);
+        buckets.sort_unstable();
+        let mut records = Vec::new();
+        for batch in buckets.chunks(PAGE_BUCKETS) {
+            records.extend(self.records(batch, prefix).await?);
+            if records.len() >= PAGE_RECORDS {
+                return Ok((records, batch.last().cloned()));
+            }
+        }
+        Ok((records, None))
+    }
+
+    /// The paths of the buckets that can have keys with `prefix`.
+    async fn buckets(&mut self, prefix: &str) -> Result<Vec<String>, Error> {
         self.catch_up().await?;
         let groups = match prefix.contains('/') {
             true => vec![paths::group(&self.root, prefix)],
@@ -43,18 +73,21 @@ impl Tree {
                 self.children(&root, prefix).await?
             }
         };
-        let buckets = self.children(&groups, "").await?;
-        let nodes = self.children(&buckets, prefix).await?;
+        self.children(&groups, "").await
+    }
+
+    async fn records(&mut self, buckets: &[String], prefix: &str) -> Result<Found, Error> {
+        let nodes = self.children(buckets, prefix).await?;
         let mut records = Vec::new();
         for batch in nodes.chunks(PIPELINE) {
             let requests: Vec<_> = batch.iter().map(|it| Request::get_data(it)).collect();
             self.session.send(requests).await?;
             for path in batch {
                 let name = path.rsplit('/').next().unwrap_or(path);
-                records.push((
-                    paths::unescape(name),
-                    self.session.receive().await?.bytes()?,
-                ));
+                // It may have been pruned meanwhile.
+                if let Some(mut reply) = if_present(self.session.receive().await)? {
+                    records.push((paths::unescape(name), reply.bytes()?));
+                }
             }
             if records.len() > MAX_LISTED {
                 break;
@@ -104,11 +137,12 @@ impl Tree {
         }
     }
 
+    /// Deletes the record if `new` is `None`.
     pub(super) async fn replace(
         &mut self,
         key: &str,
         expected: &[u8],
-        new: &[u8],
+        new: Option<&[u8]>,
     ) -> Result<bool, Error> {
         let path = paths::record(&self.root, key);
         // A stale match is caught by its version; only a mismatch needs a fresh read.
@@ -127,11 +161,11 @@ impl Tree {
                  and do not delete it"
             )));
         }
-        match self
-            .session
-            .call(Request::set_data(&path, new, version))
-            .await
-        {
+        let request = match new {
+            Some(new) => Request::set_data(&path, new, version),
+            None => Request::delete(&path, version),
+        };
+        match self.session.call(request).await {
             Ok(_) => Ok(true),
             Err(Error::Server(Code::BAD_VERSION | Code::NO_NODE)) => Ok(false),
             Err(error) => Err(error),

@@ -155,6 +155,10 @@ impl Request {
         Self::new(5).bytes(path).bytes(data).int(version)
     }
 
+    pub(super) fn delete(path: &str, version: i32) -> Self {
+        Self::new(2).bytes(path).int(version)
+    }
+
     /// A transaction that only checks that `path` exists. The reply has a
     /// [`verdict`](Reply::verdict).
     pub(super) fn check(path: &str) -> Self {

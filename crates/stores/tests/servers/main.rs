@@ -14,6 +14,8 @@ mod forks;
 #[cfg(any(feature = "etcd", feature = "redis", feature = "zookeeper"))]
 mod histories;
 #[cfg(feature = "default")]
+mod pages;
+#[cfg(feature = "default")]
 mod passwords;
 #[cfg(feature = "default")]
 mod places;

@@ -79,9 +79,15 @@ impl Count {
 pub(crate) async fn is_missing(records: &RecordStore, name: &str, key: &str) -> Result<bool> {
     // The definition is read first. A record is created before its definition names it, so in the
     // other order a new record would look lost.
-    let definition = records.read::<Definition>(&keys::definition(name)).await?;
-    let is_named = definition.is_some_and(|stored| stored.record.counts.iter().any(|it| it == key));
-    Ok(is_named && records.read::<Reservation>(key).await?.is_none())
+    let is_named = || async {
+        let definition = records.read::<Definition>(&keys::definition(name)).await?;
+        Ok(definition.is_some_and(|stored| stored.record.counts.iter().any(|it| it == key)))
+    };
+    if !is_named().await? || records.read::<Reservation>(key).await?.is_some() {
+        return Ok(false);
+    }
+    // `prune` strikes a record off before it deletes it.
+    is_named().await
 }
 
 /// Makes the record `key` say that positions below `ceiling` may be issued, and then `skip` more.

@@ -104,12 +104,18 @@ impl Refiller {
 
     /// Why the store gives this count no new block.
     pub(crate) fn pause(&self, view: &StoreView) -> Option<Error> {
-        view.count_pause(self.blocks.count.first_claim_ms)
+        let count = &self.blocks.count;
+        view.count_refusal(&count.key, count.first_claim_ms, false)
     }
 
     /// Drops what lies below a new floor, and after a possible loss tells the store of its blocks.
     pub(super) async fn act_on(&mut self, records: &RecordStore, view: &StoreView) -> Result<()> {
         if self.acted_on.as_ref() == Some(&view.notice) {
+            return Ok(());
+        }
+        if view.closure(&self.blocks.count.key).is_some() {
+            self.abandon();
+            self.claim = None;
             return Ok(());
         }
         let count = &self.blocks.count;

@@ -120,6 +120,7 @@ pub(super) async fn redefine(
             let counts = keys::count(name, Some(""));
             // Counts for each key can be too many to list, and pruned ones cannot be seen.
             let was_used = was_per_key
+                || definition.pruned_before.is_some()
                 || !definition.counts.is_empty()
                 || !records.list(&counts).await?.is_empty()
                 || !records.list(&keys::count_floor(&counts)).await?.is_empty();
@@ -168,12 +169,16 @@ async fn end_of_count(records: &RecordStore, name: &str) -> Result<u64> {
 /// The highest [`end_of_count`] of any key.
 async fn end_of_keyed_counts(records: &RecordStore, name: &str) -> Result<u64> {
     let (counts, mut end) = (keys::keyed(name, Some(TenantKey::NO_PERIOD)), 0);
-    for part in (0..=u8::MAX).map(|first| format!("{counts}{first:02x}")) {
-        for (_, stored) in records.read_all::<Reservation>(&part).await? {
-            end = end.max(stored.record.ceiling);
+    let mut walk = records.walk(&counts);
+    while let Some(page) = walk.next_page().await? {
+        for (key, text) in page {
+            end = end.max(records.parse::<Reservation>(&key, text)?.record.ceiling);
         }
-        for (_, stored) in records.read_all::<Floor>(&keys::count_floor(&part)).await? {
-            end = end.max(stored.record.floor);
+    }
+    let mut walk = records.walk(&keys::count_floor(&counts));
+    while let Some(page) = walk.next_page().await? {
+        for (key, text) in page {
+            end = end.max(records.parse::<Floor>(&key, text)?.record.floor);
         }
     }
     Ok(end)

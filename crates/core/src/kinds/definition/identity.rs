@@ -91,7 +91,7 @@ impl Identity {
         for _ in 0..MAX_ATTEMPTS {
             let seen = trust::read_record::<Definition>(records, &key).await?;
             let found = seen.as_ref().map(|stored| stored.record.clone());
-            let wanted = match (found.clone(), before) {
+            let mut wanted = match (found.clone(), before) {
                 (None, Some(before)) => {
                     trust::report_loss(records, Some(&before.root.stamp.id), &key).await?;
                     Definition {
@@ -101,6 +101,9 @@ impl Identity {
                 }
                 (found, _) => self.next_definition(records, root, purpose, found).await?,
             };
+            // A restore must not reopen the periods that this process knows to be closed.
+            let pruned_before = before.and_then(|it| it.definition.pruned_before.clone());
+            wanted.pruned_before = wanted.pruned_before.max(pruned_before);
             if Some(&wanted) == found.as_ref() {
                 return Ok(wanted);
             }
@@ -131,7 +134,13 @@ impl Identity {
             Some(stored) => stored,
             None => {
                 self.check_can_be_new(records, root, purpose).await?;
-                Definition::default()
+                // A name that is new has only new keys. One that is being repaired may not.
+                let is_new = purpose != Purpose::Repair && stored::is_per_key(&self.settings);
+                let loss = root.last_loss().filter(|_| is_new);
+                Definition {
+                    keys_new: loss.map(|loss| loss.id.clone()),
+                    ..Definition::default()
+                }
             }
         };
         self.compare(&definition)?;
@@ -231,7 +240,7 @@ impl Identity {
             prefixes.push(keys::keyed(&self.name, None));
         }
         for prefix in prefixes {
-            if !records.list(&prefix).await?.is_empty() {
+            if records.has_any(&prefix).await? {
                 return Ok(true);
             }
         }

@@ -1,15 +1,17 @@
 //! Whether a generator may reserve, by the root and its definition as they were last read.
 
-use crate::Error;
+use super::stored::ClosedPeriods;
 use crate::clock::span;
 use crate::reserve::{Definition, Notice, Pause, RecordStore, Reservation, Root};
 use crate::time::format_time;
+use crate::{Error, ErrorKind};
 
 /// The root and one generator's definition, as they were last read.
 pub(crate) struct StoreView {
     pub(crate) root: Root,
     pub(crate) definition: Definition,
     pub(crate) notice: Notice,
+    closed: Option<ClosedPeriods>,
     name: String,
     location: String,
 }
@@ -23,6 +25,7 @@ impl StoreView {
     ) -> Self {
         Self {
             notice: root.notice(),
+            closed: ClosedPeriods::of(&definition),
             root,
             definition,
             name: name.to_owned(),
@@ -64,6 +67,48 @@ impl StoreView {
             let latest_ms = self.definition.latest_clock_ms(pause.at_ms);
             let may_be_lost = first_claim_ms.is_none_or(|first_ms| first_ms <= latest_ms);
             may_be_lost.then(|| pause.error(&self.location, &consequence))
+        })
+    }
+
+    /// Why the count with the record `key` may not reserve: its period is pruned, the store is
+    /// paused, or a loss may have taken its record. `is_unknown_key` says that it is one key's count,
+    /// and that the store has no record of it. This reads nothing.
+    pub(crate) fn count_refusal(
+        &self,
+        key: &str,
+        first_claim_ms: Option<i64>,
+        is_unknown_key: bool,
+    ) -> Option<Error> {
+        (self.closure(key))
+            .or_else(|| self.count_pause(first_claim_ms))
+            .or_else(|| is_unknown_key.then(|| self.doubt_of_new_keys(first_claim_ms))?)
+    }
+
+    /// Why nothing is ever issued from the record `key` again. Its holder must drop its blocks and
+    /// its claim, and not touch the record, which may be deleted.
+    pub(crate) fn closure(&self, key: &str) -> Option<Error> {
+        let closed = self.closed.as_ref().filter(|closed| closed.has(key))?;
+        let message = format!(
+            "the periods of {} before {} were pruned, and this host's clock is in one of them; \
+             correct the clock",
+            self.name, closed.before
+        );
+        Some(Error::new(ErrorKind::ClockSkew, message))
+    }
+
+    /// Why a key without a record may not start at its first number.
+    pub(crate) fn doubt_of_new_keys(&self, first_claim_ms: Option<i64>) -> Option<Error> {
+        let (loss, name) = (self.root.last_loss()?, &self.name);
+        let latest_ms = self.definition.latest_clock_ms(loss.at_ms);
+        let is_known = self.definition.keys_new.as_ref() == Some(&loss.id)
+            || first_claim_ms.is_some_and(|first_ms| first_ms > latest_ms);
+        (!is_known).then(|| {
+            let consequence = format!(
+                "a key of {name} that has no record may be among what was lost. Run `nivid raise \
+                 {name}` for each key that was used. Only for a key that never was, run `nivid \
+                 recover --new {name} --key KEY`, or for all the rest `nivid recover --new-keys {name}`"
+            );
+            loss.error(&self.location, &consequence)
         })
     }
 

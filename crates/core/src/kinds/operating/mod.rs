@@ -4,4 +4,5 @@ pub(crate) mod context;
 pub(crate) mod forget;
 pub(crate) mod holder;
 pub(crate) mod live_records;
+pub(crate) mod many;
 pub(crate) mod repair;

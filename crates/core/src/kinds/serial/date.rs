@@ -128,6 +128,17 @@ impl Shown {
         }
     }
 
+    /// The same units, with the values that `period` has. `None` if it is no period of theirs.
+    pub(super) fn with_period(&self, period: &str) -> Option<Self> {
+        let mut shown = Self::default();
+        let units = OF_PERIOD.iter().filter(|unit| self.has(**unit));
+        for (unit, part) in units.zip(period.split('-')) {
+            shown.set(*unit, part.parse().ok()?);
+        }
+        let is_whole = period.len() == self.period().len() && shown.period() == period;
+        (is_whole && shown.first_moment().is_some()).then_some(shown)
+    }
+
     /// The first moment that shows these values, or `None` if the calendar has none.
     pub(super) fn first_moment(&self) -> Option<DateTime> {
         let clock = |unit| self.get(unit).unwrap_or(0) as i8;

@@ -2,6 +2,7 @@
 
 mod admin;
 mod builder;
+mod closing;
 mod damm;
 mod date;
 mod dated;

@@ -10,17 +10,21 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::disk::{Found, create_durably, read_record, sync_rename, write_synced};
+use super::disk::{
+    Found, create_durably, is_deleted, read_record, sync_directory, sync_rename, write_synced,
+};
 use super::index::Index;
 use super::names::{self, DRAFT, LOCK, RECORD};
 use crate::fork::Unshared;
 use crate::store::indexing::{admits_first_release, indexed_prefix};
-use crate::store::interface::{MAX_LISTED, ROOT_KEY, Swap};
+use crate::store::interface::{MAX_LISTED, Page, ROOT_KEY, Swap};
 use crate::{Error, ErrorKind, Result};
 
 /// A writer holds a lock for two syncs. One that holds it longer may be stopped, so we move on.
 const LONGEST_LOCK_WAIT: Duration = Duration::from_millis(100);
 const LOCK_POLL: Duration = Duration::from_millis(1);
+/// Each page goes through the whole directory, so pages are large.
+const PAGE_FILES: usize = 8192;
 
 /// A clone of the records would be a second store, and a serial's key is a secret.
 const GITIGNORE: &str = "/*.record\n/*.draft\n/*+*.lock\n/root.lock\n/copy.lock\n/keys.index\n";
@@ -81,17 +85,31 @@ impl Directory {
 
     pub(super) fn list(&self, prefix: &str) -> Result<Vec<(String, String)>> {
         let unlistable = |error| failure("list", &self.0, error);
+        let keys = self.keys(prefix).map_err(unlistable)?;
+        if keys.len() > MAX_LISTED {
+            let too_many = format!("more than {MAX_LISTED} records start with {prefix}");
+            return Err(unlistable(io::Error::other(too_many)));
+        }
+        self.read_each(keys)
+    }
+
+    pub(super) fn page(&self, prefix: &str, after: Option<&str>) -> Result<Page> {
+        let keys = names::first_keys(&self.0, prefix, after, PAGE_FILES)
+            .map_err(|error| failure("list", &self.0, error))?;
+        Ok(Page {
+            next: keys.last().filter(|_| keys.len() == PAGE_FILES).cloned(),
+            records: self.read_each(keys)?,
+        })
+    }
+
+    fn read_each(&self, keys: BTreeSet<String>) -> Result<Vec<(String, String)>> {
         let mut records = Vec::new();
-        for key in self.keys(prefix).map_err(unlistable)? {
+        for key in keys {
             let path = self.file(&key, RECORD);
             match read_record(&self.0, &path) {
                 Ok(found) => records.push((key, found.value)),
                 Err(error) if error.kind() == NotFound => {}
                 Err(error) => return Err(failure("read", &path, error)),
-            }
-            if records.len() > MAX_LISTED {
-                let too_many = format!("more than {MAX_LISTED} records start with {prefix}");
-                return Err(unlistable(io::Error::other(too_many)));
             }
         }
         Ok(records)
@@ -146,6 +164,30 @@ impl Directory {
         Ok(Swap::Done)
     }
 
+    pub(super) fn delete(&self, key: &str, expected: &str, deadline: Instant) -> Result<Swap> {
+        let is_expected = || Ok::<_, Error>(self.get(key)?.as_deref() == Some(expected));
+        // Locking would leave a lock file for a key that has no record.
+        if !is_expected()? {
+            return Ok(Swap::Conflict);
+        }
+        let (lock_path, record) = (self.file(key, LOCK), self.file(key, RECORD));
+        let held = self.lock(&lock_path, deadline);
+        let Some(_held) = held.map_err(|error| failure("lock", &lock_path, error))? else {
+            return Ok(Swap::Busy);
+        };
+        if !is_expected()? {
+            return Ok(Swap::Conflict);
+        }
+        fs::remove_file(&record)
+            .and_then(|()| sync_directory(&self.0))
+            .map_err(|error| failure("delete", &record, error))?;
+        // Only where `is_deleted` can tell a writer that was waiting for this file.
+        if cfg!(unix) {
+            let _ = fs::remove_file(&lock_path);
+        }
+        Ok(Swap::Done)
+    }
+
     fn index(&self) -> Index<'_> {
         Index::of(&self.0)
     }
@@ -155,7 +197,7 @@ impl Directory {
     }
 
     /// The file is opened afresh each time: a kept descriptor would exclude neither other threads
-    /// nor forked children. It is never renamed or deleted.
+    /// nor forked children. It is never renamed, and only its holder deletes it.
     fn lock(&self, path: &Path, deadline: Instant) -> io::Result<Option<Held>> {
         // Windows does not lock a file that is open only for appending.
         let mut options = OpenOptions::new();
@@ -168,6 +210,8 @@ impl Directory {
         let give_up = deadline.min(Instant::now() + LONGEST_LOCK_WAIT);
         loop {
             match file.try_lock() {
+                // Another writer may already hold a new file of that name.
+                Ok(()) if is_deleted(&file)? => return Ok(None),
                 Ok(()) => {
                     return Ok(Some(Held {
                         _unshared: unshared,

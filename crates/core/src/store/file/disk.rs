@@ -74,7 +74,17 @@ pub(super) fn sync_rename(directory: &Path, file: &Path) -> io::Result<()> {
     }
 }
 
-fn sync_directory(path: &Path) -> io::Result<()> {
+#[cfg(unix)]
+pub(super) fn is_deleted(file: &File) -> io::Result<bool> {
+    Ok(std::os::unix::fs::MetadataExt::nlink(&file.metadata()?) == 0)
+}
+
+#[cfg(not(unix))]
+pub(super) fn is_deleted(_: &File) -> io::Result<bool> {
+    Ok(false)
+}
+
+pub(super) fn sync_directory(path: &Path) -> io::Result<()> {
     if cfg!(unix) {
         File::open(path)?.sync_all()?;
     }

@@ -15,7 +15,7 @@ use std::time::Instant;
 use directory::Directory;
 
 use super::history::History;
-use super::interface::{Durability, FirstUse, Store, StoreFuture, Swap};
+use super::interface::{Durability, FirstUse, Page, Store, StoreFuture, Swap};
 use super::workers::Workers;
 use crate::Result;
 use crate::fork::PerProcess;
@@ -114,6 +114,26 @@ impl Store for FileStore {
     ) -> StoreFuture<'a, Swap> {
         let (key, expected, new) = (key.to_owned(), expected.map(str::to_owned), new.to_owned());
         self.run(move |directory| directory.swap(&key, expected.as_deref(), &new, deadline))
+    }
+
+    fn list_page<'a>(
+        &'a self,
+        prefix: &'a str,
+        cursor: Option<&'a str>,
+        _: Instant,
+    ) -> StoreFuture<'a, Page> {
+        let (prefix, after) = (prefix.to_owned(), cursor.map(str::to_owned));
+        self.run(move |directory| directory.page(&prefix, after.as_deref()))
+    }
+
+    fn delete<'a>(
+        &'a self,
+        key: &'a str,
+        expected: &'a str,
+        deadline: Instant,
+    ) -> StoreFuture<'a, Swap> {
+        let (key, expected) = (key.to_owned(), expected.to_owned());
+        self.run(move |directory| directory.delete(&key, &expected, deadline))
     }
 
     fn durability(&self, _: Instant) -> StoreFuture<'_, Durability> {

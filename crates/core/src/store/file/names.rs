@@ -23,34 +23,57 @@ pub(super) fn stem(key: &str) -> String {
     stem
 }
 
-/// The keys with one of `prefixes` that have a file with one of `suffixes`. It goes through the
-/// whole directory, which may show a file twice if that is replaced meanwhile.
+/// The keys with one of `prefixes` that have a file with one of `suffixes`.
 pub(super) fn scan(
     directory: &Path,
     prefixes: &[&str],
     suffixes: &[&str],
 ) -> io::Result<BTreeSet<String>> {
+    let mut keys = BTreeSet::new();
+    visit(directory, prefixes, suffixes, |key| keys.extend([key]))?;
+    Ok(keys)
+}
+
+/// The first `limit` keys of records that start with `prefix`, and come after `after`.
+pub(super) fn first_keys(
+    directory: &Path,
+    prefix: &str,
+    after: Option<&str>,
+    limit: usize,
+) -> io::Result<BTreeSet<String>> {
+    let mut keys = BTreeSet::new();
+    visit(directory, &[prefix], &[RECORD], |key| {
+        if Some(key.as_str()) > after && keys.insert(key) && keys.len() > limit {
+            keys.pop_last();
+        }
+    })?;
+    Ok(keys)
+}
+
+/// Goes through the whole directory, which may show a file twice if that is replaced meanwhile.
+fn visit(
+    directory: &Path,
+    prefixes: &[&str],
+    suffixes: &[&str],
+    mut found: impl FnMut(String),
+) -> io::Result<()> {
     let entries = match fs::read_dir(directory) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(BTreeSet::new()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
         entries => entries?,
     };
-    let (starts, mut keys) = (
-        Vec::from_iter(prefixes.iter().map(|it| stem(it))),
-        BTreeSet::new(),
-    );
+    let starts = Vec::from_iter(prefixes.iter().map(|it| stem(it)));
     for entry in entries {
         let name = entry?.file_name();
         if let Some(name) = name.to_str()
             && starts.iter().any(|start| name.starts_with(start))
+            && let Some(key) = suffixes
+                .iter()
+                .find_map(|it| key_of(name.strip_suffix(it)?))
         {
-            keys.extend(
-                suffixes
-                    .iter()
-                    .find_map(|it| key_of(name.strip_suffix(it)?)),
-            );
+            found(key);
         }
     }
-    Ok(keys)
+    Ok(())
 }
 
 /// The key whose stem is `given`, if there is one.

@@ -171,6 +171,8 @@ fn a_user_who_may_not_create_gets_ddl_that_works() {
     let counter = Counter::builder("users").open(init(&url)).unwrap();
     assert_eq!(u64::from(counter.next_id().unwrap()), 1);
     counter.close().unwrap();
+    let denied = block_on(open(&url).delete("key", "1", deadline())).unwrap_err();
+    assert_explains(&denied, "GRANT DELETE", false);
     let durability = block_on(open(&url).durability(deadline())).unwrap();
     assert!(
         matches!(durability, Durability::Durable(_)),

@@ -86,6 +86,10 @@ fn a_user_without_rights_is_given_the_statements_that_suffice() {
         server.sql(error.message().split_once("run: ").unwrap().1);
     };
     follow_advice(&url, "CREATE TABLE");
+    let denied = futures_lite::future::block_on(open(&url).delete("key", "1", super::deadline()))
+        .unwrap_err();
+    assert!(denied.message().contains("GRANT DELETE"), "{denied}");
+    server.sql(denied.message().split_once("run: ").unwrap().1);
     check_store(|| open(&url));
 
     server.sql(r#"REVOKE ALL ON nivid_records FROM "Shop""#);

@@ -36,6 +36,9 @@ fn needs_only_the_documented_rights() {
     assert_lasting(&store.swap("key", None, "1").unwrap_err(), "ACL SETUSER");
 
     grant("+hset");
+    let denied = block_on(store.0.delete("key", "1", deadline())).unwrap_err();
+    assert_lasting(&denied, "+hdel");
+    grant("+hdel");
     check_store(|| Client::open(&url).0);
     assert!(matches!(store.durability(), Durability::Unknown(_)));
     assert_eq!(block_on(store.0.clock(deadline())).unwrap(), None);
