@@ -4,7 +4,10 @@
 
 use std::array;
 
-use aes::cipher::{BlockCipherEncrypt, KeyInit};
+use aes::cipher::consts::U16;
+use aes::cipher::{
+    BlockCipherEncBackend, BlockCipherEncClosure, BlockCipherEncrypt, BlockSizeUser, KeyInit,
+};
 use aes::{Aes128, Block};
 
 /// The standard requires a million values or more.
@@ -118,35 +121,73 @@ impl Ff1 {
         table
     }
 
-    pub(crate) fn encrypt(&self, number: u64) -> u64 {
-        let right_size = self.moduli[1].value;
-        let (mut left, mut right) = (number / right_size, number % right_size);
-        for round in 0..ROUNDS {
-            let mut block = self.input(round, right);
-            self.cipher.encrypt_block(&mut block);
-            let modulus = self.moduli[usize::from(round % 2)];
-            (left, right) = (right, modulus.wrap(left + modulus.reduce(output(&block))));
-        }
-        left * right_size + right
+    pub(crate) fn encrypt(&self, mut number: u64) -> u64 {
+        (self.cipher).encrypt_with_backend(Rounds::<true>(self, &mut number));
+        number
     }
 
-    pub(crate) fn decrypt(&self, number: u64) -> u64 {
-        let right_size = self.moduli[1].value;
-        let (mut left, mut right) = (number / right_size, number % right_size);
-        for round in (0..ROUNDS).rev() {
-            let mut block = self.input(round, left);
-            self.cipher.encrypt_block(&mut block);
-            let modulus = self.moduli[usize::from(round % 2)];
-            let before = modulus.wrap(right + modulus.value - modulus.reduce(output(&block)));
-            (left, right) = (before, left);
-        }
-        left * right_size + right
+    pub(crate) fn decrypt(&self, mut number: u64) -> u64 {
+        (self.cipher).encrypt_with_backend(Rounds::<false>(self, &mut number));
+        number
     }
 
     #[inline]
     fn input(&self, round: u8, half: u64) -> Block {
-        let varying = u64::from(round) << self.half_bits | half;
+        self.input_of(u64::from(round) << self.half_bits | half)
+    }
+
+    #[inline]
+    fn input_of(&self, varying: u64) -> Block {
         (self.template ^ u128::from(varying)).to_be_bytes().into()
+    }
+}
+
+/// All rounds on one number, in one call of the cipher. A call for each round would spend longer
+/// on setting up the processor's AES than on using it.
+struct Rounds<'a, const ENCRYPTS: bool>(&'a Ff1, &'a mut u64);
+
+impl<const ENCRYPTS: bool> BlockSizeUser for Rounds<'_, ENCRYPTS> {
+    type BlockSize = U16;
+}
+
+impl<const ENCRYPTS: bool> BlockCipherEncClosure for Rounds<'_, ENCRYPTS> {
+    #[inline(always)]
+    fn call<B: BlockCipherEncBackend<BlockSize = U16>>(self, backend: &B) {
+        let Self(ff1, number) = self;
+        let right_size = ff1.moduli[1].value;
+        // Halves of 32 bits need no remainders, which would lengthen every round.
+        if right_size == 1 << u32::BITS {
+            let (mut left, mut right) = ((*number >> u32::BITS) as u32, *number as u32);
+            let addend = |round, fed: u32| {
+                let mut block = ff1.input_of(u64::from(round) << u32::BITS | u64::from(fed));
+                backend.encrypt_block_inplace(&mut block);
+                output(&block) as u32
+            };
+            for step in 0..ROUNDS {
+                (left, right) = match ENCRYPTS {
+                    true => (right, left.wrapping_add(addend(step, right))),
+                    false => (right.wrapping_sub(addend(ROUNDS - 1 - step, left)), left),
+                };
+            }
+            *number = u64::from(left) << u32::BITS | u64::from(right);
+            return;
+        }
+        let (mut left, mut right) = (*number / right_size, *number % right_size);
+        for step in 0..ROUNDS {
+            let (round, fed) = match ENCRYPTS {
+                true => (step, right),
+                false => (ROUNDS - 1 - step, left),
+            };
+            let mut block = ff1.input(round, fed);
+            backend.encrypt_block_inplace(&mut block);
+            let modulus = ff1.moduli[usize::from(round % 2)];
+            let addend = modulus.reduce(output(&block));
+            (left, right) = match ENCRYPTS {
+                true => (right, modulus.wrap(left + addend)),
+                false => (modulus.wrap(right + modulus.value - addend), left),
+            };
+        }
+        *number = left * right_size + right;
     }
 }
 

@@ -23,9 +23,12 @@ fn run(report: &mut Report) -> Result<()> {
     let nivid = Nivid::from_text("[generators.orders]")?.with_store(MemoryStore::new());
     nivid.init()?;
     let public = nivid.public_ids("orders")?;
-    // Without its list of words to avoid, which would make it far slower.
+    // The harder peer: by default it also avoids a list of words, which is far slower.
     let sqids = Sqids::builder().blocklist(Default::default()).build()?;
-    let (ours, theirs) = (public.encode(Id::new(SNOWFLAKE))?, sqids.encode(&[SNOWFLAKE])?);
+    let (ours, theirs) = (
+        public.encode(Id::new(SNOWFLAKE))?,
+        sqids.encode(&[SNOWFLAKE])?,
+    );
     let id = || black_box(SNOWFLAKE);
     let contestants = [
         Contestant::single("nivid", || public.encode(Id::new(id())).expect("a text")),

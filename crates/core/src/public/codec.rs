@@ -58,14 +58,15 @@ impl PublicCodec {
     pub fn encode(&self, id: Id) -> String {
         let hidden = self.cipher.encrypt(id.as_u64());
         let bits = u128::from(hidden) << CHECK_BITS | u128::from(self.check.of(hidden));
-        let mut text = String::with_capacity(self.prefix.len() + LENGTH);
-        text.push_str(&self.prefix);
         let mut shift = u64::BITS + CHECK_BITS;
-        for (width, first) in PLACES {
+        let body = PLACES.map(|(width, first)| {
             shift -= width;
             let value = (bits >> shift) as u8 & ((1 << width) - 1);
-            text.push(BASE32_DIGITS[usize::from(first + value)].into());
-        }
+            BASE32_DIGITS[usize::from(first + value)]
+        });
+        let mut text = String::with_capacity(self.prefix.len() + LENGTH);
+        text.push_str(&self.prefix);
+        text.push_str(str::from_utf8(&body).expect("the alphabet is ASCII"));
         text
     }
 
