@@ -31,11 +31,14 @@ pub(crate) fn id_frame(global: &Global) -> (&'static str, &'static str) {
 pub(crate) fn check_key(generator: &GeneratorSettings, key: Option<&str>) -> Result<()> {
     let name = generator.name();
     let problem = match (generator.takes_key(), key) {
+        (_, None) if generator.needs_key() && generator.layout().is_none() => {
+            format!("{name} has a count for each key; say which with --key")
+        }
         (_, None) if generator.needs_key() => {
             format!("{name} has a shard field; say what chooses the shard with --key")
         }
-        (true, Some("")) => "--key is empty; give what chooses the shard".to_owned(),
-        (false, Some(_)) => format!("{name} has no shard field; leave out --key"),
+        (true, Some("")) => "--key is empty; give what chooses the shard or the count".to_owned(),
+        (false, Some(_)) => format!("{name} has no shard field and no per_key; leave out --key"),
         _ => return Ok(()),
     };
     Err(Error::invalid(problem))

@@ -27,6 +27,7 @@ pub mod time;
 pub use error::{Error, ErrorKind, Result};
 pub use generator::Generator;
 pub use generator::batch::{Batch, Ids};
+pub use generator::for_key::ForKey;
 pub use kinds::Health;
 pub use kinds::counter::{Counter, CounterBuilder};
 pub use kinds::serial::{DecodedSerial, Serial, SerialBuilder, Template};

@@ -16,7 +16,7 @@ const BATCH_IDS: u64 = 4096;
 /// Print new IDs, one a line
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  nivid gen\n  nivid gen orders -n 1000\n  \
-                        nivid gen sharded --key 42\n  nivid gen uuid7\n  \
+                        nivid gen sharded --key 42\n  nivid gen invoices --key t42\n  nivid gen uuid7\n  \
                         nivid gen orders --server ids-1:7681,ids-2:7681")]
 pub(crate) struct Args {
     /// The generator [default: the only one in the settings, or snowflake if they have none]
@@ -32,7 +32,7 @@ pub(crate) struct Args {
     )]
     count: u64,
 
-    /// What chooses the shard, in a layout with a shard field
+    /// What chooses the shard, in a layout with a shard field, or the count, with per_key
     #[arg(long, allow_negative_numbers = true)]
     key: Option<String>,
 
@@ -138,12 +138,7 @@ impl Args {
     }
 
     fn print(&self, generator: &Generator, global: &Global, out: &mut Output) -> Outcome {
-        let keyed = self
-            .key
-            .as_deref()
-            .map(|key| generator.with_key(key))
-            .transpose()?;
-        let generator = keyed.as_ref().unwrap_or(generator);
+        let generator = generator.for_optional_key(self.key.as_deref())?;
         let (mut batch, mut integers, mut text) = (Batch::default(), Vec::new(), String::new());
         let mut left = self.count;
         while left > 0 {

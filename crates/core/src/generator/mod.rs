@@ -2,16 +2,18 @@
 
 pub(crate) mod batch;
 mod embedded;
+pub(crate) mod for_key;
 pub(crate) mod source;
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
-use std::{fmt, slice};
 
 use futures_lite::future::block_on;
 
 use self::batch::Batch;
-use self::source::{Slots, Source, spell, takes_no_key};
+use self::for_key::{ForKey, Target};
+use self::source::{Source, takes_no_key};
 use crate::format::{Form, Format, Reading};
 use crate::layout::Place;
 use crate::{
@@ -52,24 +54,6 @@ enum Issuer {
     Source(Arc<dyn Source>, Option<Arc<str>>),
 }
 
-/// Evaluates `$typed` with a typed generator, or `$other` with a source and its key.
-macro_rules! dispatch {
-    ($self:ident, $ids:ident => $typed:expr, ($source:ident, $key:ident) => $other:expr) => {
-        match &$self.issuer {
-            Issuer::Snowflake($ids) => $typed,
-            Issuer::Counter($ids) => $typed,
-            Issuer::Keyed(snowflake, shard_bits) => {
-                let $ids = snowflake.with_shard_bits(*shard_bits);
-                $typed
-            }
-            Issuer::Source($source, key) => {
-                let $key = key.as_deref();
-                $other
-            }
-        }
-    };
-}
-
 impl Generator {
     /// A generator of a kind of your own. Without a `format` it cannot decode, make or route.
     pub fn new(source: impl Source, format: Option<Format>) -> Self {
@@ -79,25 +63,75 @@ impl Generator {
         }
     }
 
-    /// The same generator, issuing IDs whose shard field comes from `key`.
+    /// The same generator, issuing for `key`. That fills a Snowflake's shard field, or chooses the
+    /// count of a counter or serial with `per_key`. It holds nothing open, so it can be kept.
     pub fn with_key(&self, key: &str) -> Result<Self> {
-        if key.is_empty() {
-            return Err(Error::invalid(
-                "the key is empty; give what chooses the shard",
-            ));
-        }
-        let issuer = match &self.issuer {
-            Issuer::Snowflake(snowflake) | Issuer::Keyed(snowflake, _) => {
-                Issuer::Keyed(snowflake.clone(), snowflake.with_key(key)?.shard_bits())
+        let issuer = match (&self.issuer, self.for_key(key)?.0) {
+            (Issuer::Snowflake(snowflake) | Issuer::Keyed(snowflake, _), Target::Shard(keyed)) => {
+                Issuer::Keyed(snowflake.clone(), keyed.shard_bits())
             }
-            Issuer::Counter(_) => return Err(takes_no_key()),
-            Issuer::Source(source, _) => {
-                source.check_key(key)?;
-                Issuer::Source(Arc::clone(source), Some(key.into()))
-            }
+            (Issuer::Source(source, _), _) => Issuer::Source(Arc::clone(source), Some(key.into())),
+            _ => return Err(takes_no_key()),
         };
         let format = self.format.clone();
         Ok(Self { issuer, format })
+    }
+
+    /// [`with_key`](Self::with_key) for one call or a few. It borrows, and allocates nothing.
+    ///
+    /// ```
+    /// use nivid::{Generator, MemoryStore, Serial, Template};
+    ///
+    /// let template = Template::parse("INV-{key}-{seq:4}", None)?;
+    /// let invoices = Serial::builder("invoices", template).per_key(true);
+    /// let invoices = Generator::from(invoices.open(MemoryStore::new())?);
+    /// assert_eq!(invoices.for_key("t42")?.next_text()?, "INV-t42-0001");
+    /// assert_eq!(invoices.for_key("t7")?.next_text()?, "INV-t7-0001");
+    /// # Ok::<(), nivid::Error>(())
+    /// ```
+    #[inline]
+    pub fn for_key<'a>(&'a self, key: &'a str) -> Result<ForKey<'a>> {
+        if key.is_empty() {
+            return Err(Error::invalid(
+                "the key is empty; give what chooses the shard or the count",
+            ));
+        }
+        match &self.issuer {
+            Issuer::Snowflake(snowflake) | Issuer::Keyed(snowflake, _) => {
+                Ok(ForKey(Target::Shard(snowflake.with_key(key)?)))
+            }
+            Issuer::Counter(_) => Err(takes_no_key()),
+            Issuer::Source(source, _) => {
+                source.check_key(key)?;
+                Ok(self.calls_on(&**source, Some(key)))
+            }
+        }
+    }
+
+    /// [`for_key`](Self::for_key), or with `None` the generator as it is.
+    #[inline]
+    pub fn for_optional_key<'a>(&'a self, key: Option<&'a str>) -> Result<ForKey<'a>> {
+        key.map_or_else(|| Ok(self.calls()), |key| self.for_key(key))
+    }
+
+    #[inline]
+    fn calls(&self) -> ForKey<'_> {
+        ForKey(match &self.issuer {
+            Issuer::Snowflake(snowflake) => Target::Snowflake(snowflake),
+            Issuer::Keyed(snowflake, bits) => Target::Shard(snowflake.with_shard_bits(*bits)),
+            Issuer::Counter(counter) => Target::Counter(counter),
+            Issuer::Source(source, key) => return self.calls_on(&**source, key.as_deref()),
+        })
+    }
+
+    #[inline]
+    fn calls_on<'a>(&self, source: &'a dyn Source, key: Option<&'a str>) -> ForKey<'a> {
+        ForKey(
+            match self.format.as_ref().is_some_and(|it| it.is_integer()) {
+                true => Target::Integers(source, key),
+                false => Target::Texts(source, key),
+            },
+        )
     }
 
     /// The next ID of an integer kind.
@@ -123,112 +157,66 @@ impl Generator {
 
     #[cold]
     fn next_by_filling(&self) -> Result<Id> {
-        one(|id| self.fill(id))
+        self.calls().next_id()
     }
 
     /// [`next_id`](Self::next_id), or [`WouldBlock`](crate::ErrorKind::WouldBlock) if that would wait.
     #[inline]
     pub fn try_next(&self) -> Result<Id> {
-        dispatch!(self, ids => ids.try_next(), (source, key) => {
-            one(|id| source.try_fill_one(key, Slots::Integers(id)))
-        })
+        self.calls().try_next()
     }
 
     /// [`next_id`](Self::next_id), without blocking.
     pub async fn next_async(&self) -> Result<Id> {
-        dispatch!(self, ids => ids.next_async().await, (source, key) => {
-            let mut id = [Id::default()];
-            source.fill_async(key, Slots::Integers(&mut id)).await.map(|()| id[0])
-        })
+        self.calls().next_async().await
     }
 
     /// Fills `ids`, far faster than one call for each. After an error,
     /// [`filled`](Error::filled) says how many were written.
     #[inline]
     pub fn fill(&self, ids: &mut [Id]) -> Result<()> {
-        dispatch!(self, typed => typed.fill(ids), (source, key) => {
-            source.fill(key, Slots::Integers(ids))
-        })
+        self.calls().fill(ids)
     }
 
     /// [`fill`](Self::fill), without blocking.
     pub async fn fill_async(&self, ids: &mut [Id]) -> Result<()> {
-        dispatch!(self, typed => typed.fill_async(ids).await, (source, key) => {
-            source.fill_async(key, Slots::Integers(ids)).await
-        })
+        self.calls().fill_async(ids).await
     }
 
     /// The next ID of any kind. An integer is in decimal.
     pub fn next_text(&self) -> Result<String> {
-        match self.text_source() {
-            Some((source, key)) => one(|id| source.fill(key, Slots::Texts(id))),
-            None => self.next_id().map(|id| id.to_string()),
-        }
+        self.calls().next_text()
     }
 
     /// [`next_text`](Self::next_text), or [`WouldBlock`](crate::ErrorKind::WouldBlock) if that would wait.
     pub fn try_next_text(&self) -> Result<String> {
-        match self.text_source() {
-            Some((source, key)) => one(|id| source.try_fill_one(key, Slots::Texts(id))),
-            None => self.try_next().map(|id| id.to_string()),
-        }
+        self.calls().try_next_text()
     }
 
     /// [`next_text`](Self::next_text), without blocking.
     pub async fn next_text_async(&self) -> Result<String> {
-        let mut id = String::new();
-        self.fill_text_async(slice::from_mut(&mut id)).await?;
-        Ok(id)
+        self.calls().next_text_async().await
     }
 
     /// [`fill`](Self::fill), for any kind.
     pub fn fill_text(&self, ids: &mut [String]) -> Result<()> {
-        match self.text_source() {
-            Some((source, key)) => source.fill(key, Slots::Texts(ids)),
-            None => block_on(self.fill_text_async(ids)),
-        }
+        self.calls().fill_text(ids)
     }
 
     /// [`fill_text`](Self::fill_text), without blocking.
     pub async fn fill_text_async(&self, ids: &mut [String]) -> Result<()> {
-        if let Some((source, key)) = self.text_source() {
-            return source.fill_async(key, Slots::Texts(ids)).await;
-        }
-        let mut integers = vec![Id::default(); ids.len()];
-        let outcome = self.fill_async(&mut integers).await;
-        integers.truncate(outcome.as_ref().map_or_else(Error::filled, |()| ids.len()));
-        (ids.iter_mut().zip(integers)).for_each(|(slot, id)| spell(slot, id));
-        outcome
+        self.calls().fill_text_async(ids).await
     }
 
     /// Puts `count` new IDs in `batch`, in place of what it held: integers if the kind is known to
     /// have them, and otherwise text. After an error, `batch` has those that were issued before it.
     pub fn issue(&self, count: usize, batch: &mut Batch) -> Result<()> {
-        block_on(self.issue_async(count, batch))
+        self.calls().issue(count, batch)
     }
 
     /// [`issue`](Self::issue), without blocking.
     pub async fn issue_async(&self, count: usize, batch: &mut Batch) -> Result<()> {
-        let filled = match self.text_source() {
-            Some((source, key)) => {
-                let slots = Slots::Texts(batch.text_slots(count));
-                source.fill_async(key, slots).await
-            }
-            None => self.fill_async(batch.integer_slots(count)).await,
-        };
-        filled.inspect_err(|error| batch.truncate(error.filled()))
-    }
-
-    /// The source and the key, unless the IDs are known to be integers.
-    fn text_source(&self) -> Option<(&dyn Source, Option<&str>)> {
-        match &self.issuer {
-            Issuer::Source(source, key)
-                if !self.format.as_ref().is_some_and(|it| it.is_integer()) =>
-            {
-                Some((&**source, key.as_deref()))
-            }
-            _ => None,
-        }
+        self.calls().issue_async(count, batch).await
     }
 
     /// What its IDs look like.
@@ -282,6 +270,16 @@ impl Generator {
         matches!(&self.issuer, Issuer::Source(source, _) if source.is_remote())
     }
 
+    /// Whether it issues only for a key: it has a shard field, or a count for each key. For a
+    /// server's generator, only that server knows.
+    pub fn needs_key(&self) -> bool {
+        match &self.issuer {
+            Issuer::Snowflake(snowflake) | Issuer::Keyed(snowflake, _) => snowflake.needs_key(),
+            Issuer::Counter(_) => false,
+            Issuer::Source(source, _) => source.needs_key(),
+        }
+    }
+
     /// Whether it came from [`with_key`](Self::with_key).
     pub fn has_key(&self) -> bool {
         matches!(self.issuer, Issuer::Keyed(..) | Issuer::Source(_, Some(_)))
@@ -300,11 +298,6 @@ impl Generator {
             Issuer::Source(source, _) => source.close().await,
         }
     }
-}
-
-fn one<T: Default>(fill: impl FnOnce(&mut [T]) -> Result<()>) -> Result<T> {
-    let mut id = T::default();
-    fill(slice::from_mut(&mut id)).map(|()| id)
 }
 
 impl fmt::Debug for Generator {
@@ -327,9 +320,13 @@ impl From<Snowflake> for Generator {
 
 impl From<Counter> for Generator {
     fn from(counter: Counter) -> Self {
-        Self {
-            format: Some(Arc::new(Format::of(counter.name(), Form::Counter))),
-            issuer: Issuer::Counter(counter),
+        let format = Format::of(counter.name(), Form::Counter);
+        match counter.keys() {
+            Some(keys) => Self::new(keys.clone(), Some(format)),
+            None => Self {
+                format: Some(Arc::new(format)),
+                issuer: Issuer::Counter(counter),
+            },
         }
     }
 }
@@ -338,7 +335,10 @@ impl From<Serial> for Generator {
     fn from(serial: Serial) -> Self {
         let form = Form::Serial(Box::new(serial.template().clone()));
         let format = Format::of(serial.name(), form);
-        Self::new(serial, Some(format))
+        match serial.keys() {
+            Some(keys) => Self::new(keys.clone(), Some(format)),
+            None => Self::new(serial, Some(format)),
+        }
     }
 }
 

@@ -77,6 +77,11 @@ pub trait Source: Send + Sync + 'static {
         Err(takes_no_key())
     }
 
+    /// Whether it is known to issue only for a key.
+    fn needs_key(&self) -> bool {
+        false
+    }
+
     /// Its state, if it reserves in a store.
     fn health(&self) -> Option<Health> {
         None
@@ -99,5 +104,5 @@ pub fn not_integers() -> Error {
 }
 
 pub(super) fn takes_no_key() -> Error {
-    Error::invalid("this generator has no shard field; leave out the key")
+    Error::invalid("this generator has no shard field and no per_key; leave out the key")
 }

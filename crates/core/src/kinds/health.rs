@@ -37,6 +37,9 @@ pub struct Health {
     pub exhausted_in: Option<Duration>,
     /// How long until the period of a serial with a date ends.
     pub period_ends_in: Option<Duration>,
+    /// How many keys it holds blocks for, if it has a count for each key. It then has no figures
+    /// for what is reserved or remains, since those differ for each key.
+    pub open_keys: Option<u64>,
     /// IDs used up. A few of them are skipped, not handed out, when threads race at a tick's end.
     pub issued: u64,
     /// Calls that had to wait for a tick or for the store.

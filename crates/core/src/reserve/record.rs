@@ -56,6 +56,11 @@ pub(crate) mod keys {
         }
     }
 
+    /// The record that counts a generator's keys in one `period`.
+    pub(crate) fn key_tally(name: &str, period: &str) -> String {
+        format!("tally/{name}/{period}")
+    }
+
     pub(crate) fn count_floor(count_key: &str) -> String {
         format!("{FLOORS}{count_key}")
     }

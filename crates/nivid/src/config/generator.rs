@@ -109,9 +109,10 @@ impl GeneratorSettings {
         self.setup.needs_store()
     }
 
-    /// Whether a key can choose the shard of its IDs.
+    /// Whether a key can choose the shard of its IDs, or their count.
     pub fn takes_key(&self) -> bool {
-        (self.layout()).is_some_and(|layout| layout.field_of(Role::Shard).is_some())
+        self.needs_key()
+            || (self.layout()).is_some_and(|layout| layout.field_of(Role::Shard).is_some())
     }
 
     /// Whether it issues only for a key.

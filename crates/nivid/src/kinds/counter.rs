@@ -24,6 +24,9 @@ struct Config {
     start: Option<u64>,
     max_block: Option<u64>,
     block: Option<u64>,
+    per_key: Option<bool>,
+    max_keys: Option<u64>,
+    max_open_keys: Option<u64>,
     timeout: Option<Span>,
     #[serde(rename = "public_prefix")]
     _public_prefix: Option<IgnoredAny>,
@@ -49,6 +52,13 @@ impl Kind for CounterKind {
             .set("start", config.start, CounterBuilder::start)?
             .set("max_block", config.max_block, CounterBuilder::max_block)?
             .set("block", config.block, CounterBuilder::block)?
+            .set("per_key", config.per_key, CounterBuilder::per_key)?
+            .set("max_keys", config.max_keys, CounterBuilder::max_keys)?
+            .set(
+                "max_open_keys",
+                config.max_open_keys,
+                CounterBuilder::max_open_keys,
+            )?
             .set("timeout", config.timeout, |it, span| it.timeout(span.0))?;
         Ok(setup(table.key(), checked.builder))
     }
@@ -71,7 +81,9 @@ impl Kind for CounterKind {
                 ))
             })
         };
-        let builder = builder(name, rules).step(number("step")?);
+        let builder = builder(name, rules)
+            .step(number("step")?)
+            .per_key(stored.contains_key("per_key"));
         Ok(setup(name, builder.offset(number("offset")?)))
     }
 }
@@ -105,6 +117,10 @@ impl Setup for CounterSetup {
 
     fn needs_store(&self) -> bool {
         true
+    }
+
+    fn needs_key(&self) -> bool {
+        self.builder.is_per_key()
     }
 
     fn open(&self, store: Result<Arc<dyn Store>>) -> BoxFuture<'_, Result<Generator>> {

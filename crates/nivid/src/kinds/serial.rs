@@ -26,6 +26,9 @@ struct Config {
     zone: Option<String>,
     pool: Option<String>,
     block: Option<u64>,
+    per_key: Option<bool>,
+    max_keys: Option<u64>,
+    max_open_keys: Option<u64>,
     max_skew: Option<Span>,
     timeout: Option<Span>,
     #[serde(rename = "redis_set")]
@@ -56,14 +59,28 @@ impl Kind for SerialKind {
         let template =
             Template::parse(&text, zone).map_err(|error| table.at("template").blame(error))?;
         let mut setup = SerialSetup::new(table.key(), template, rules);
-        setup.builder = Checked::new(table, setup.builder, SerialBuilder::validate)?
-            .set("pool", config.pool.as_deref(), SerialBuilder::pool)?
-            .set("block", config.block, SerialBuilder::block)?
-            .set("max_skew", config.max_skew, |it, span| it.max_skew(span.0))?
-            .set("timeout", config.timeout, |it, span| it.timeout(span.0))?
-            .builder;
+        let per_key = config.per_key.unwrap_or(false);
+        setup.builder = Checked::new(
+            table,
+            setup.builder.per_key(per_key),
+            SerialBuilder::validate,
+        )?
+        .set("pool", config.pool.as_deref(), SerialBuilder::pool)?
+        .set("block", config.block, SerialBuilder::block)?
+        .set("max_skew", config.max_skew, |it, span| it.max_skew(span.0))?
+        .set("max_keys", config.max_keys, SerialBuilder::max_keys)?
+        .set(
+            "max_open_keys",
+            config.max_open_keys,
+            SerialBuilder::max_open_keys,
+        )?
+        .set("timeout", config.timeout, |it, span| it.timeout(span.0))?
+        .builder;
         match table.get("redis_set") {
             None => Ok(Arc::new(setup)),
+            Some(set) if per_key => Err(set.blame(nivid_core::Error::invalid(
+                "one set cannot check the numbers of each key; remove redis_set or per_key",
+            ))),
             #[cfg(feature = "redis")]
             Some(set) => {
                 let set = super::redis_set::read(set, &setup.template, zone, config.timeout)?;
@@ -91,6 +108,7 @@ impl Kind for SerialKind {
         let text = |key| stored.get(key).map(String::as_str);
         let template = Template::parse(text("template").unwrap_or_default(), text("zone"))?;
         let mut setup = SerialSetup::new(name, template, rules);
+        setup.builder = setup.builder.per_key(stored.contains_key("per_key"));
         setup.builder = (text("pool").into_iter()).fold(setup.builder, SerialBuilder::pool);
         Ok(Arc::new(setup))
     }
@@ -131,6 +149,10 @@ impl Setup for SerialSetup {
 
     fn needs_store(&self) -> bool {
         true
+    }
+
+    fn needs_key(&self) -> bool {
+        self.builder.is_per_key()
     }
 
     fn open(&self, store: Result<Arc<dyn Store>>) -> BoxFuture<'_, Result<Generator>> {

@@ -4,6 +4,7 @@
 mod support;
 
 mod counters;
+mod keys;
 mod losses;
 mod moves;
 mod public;

@@ -9,6 +9,7 @@ mod clocks;
 mod counts;
 mod crashes;
 mod forks;
+mod keys;
 mod standard;
 mod subject;
 mod worker;

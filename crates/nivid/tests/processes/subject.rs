@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use nivid::time::parse_epoch;
 use nivid::{
-    ClockMode, Counter, Id, Layout, Result, Serial, Snowflake, StandardKind, Store, Template,
+    ClockMode, Counter, Generator, Id, Layout, Result, Serial, Snowflake, StandardKind, Store,
+    Template,
 };
 
 use crate::support::ms;
@@ -61,6 +62,20 @@ impl Subject for Serial {
     }
 }
 
+/// Serials for five keys, one key after another.
+struct Tenants(Generator);
+
+impl Subject for Tenants {
+    fn take(&self, count: usize) -> Result<Vec<String>> {
+        let keys = (0..count).map(|place| format!("t{}", place * 5 / count));
+        keys.map(|key| self.0.for_key(&key)?.next_text()).collect()
+    }
+
+    fn close(&self) -> Result<()> {
+        self.0.close()
+    }
+}
+
 impl Subject for StandardKind {
     fn take(&self, count: usize) -> Result<Vec<String>> {
         crate::standard::take(*self, count)
@@ -83,6 +98,12 @@ pub(crate) fn open(settings: &str, store: impl Store) -> Result<Box<dyn Subject>
             Ok(Box::new(
                 Counter::builder("users").block(block).open(store)?,
             ))
+        }
+        "keyed" => {
+            let template = Template::parse("{key}-{seq:9}", None)?;
+            let builder = Serial::builder("tenants", template).per_key(true);
+            let builder = builder.max_open_keys(2).block(40);
+            Ok(Box::new(Tenants(builder.open(store)?.into())))
         }
         "serial" => {
             let template = Template::parse(pairs["template"], pairs.get("zone").copied())?;

@@ -37,6 +37,16 @@ pub(crate) struct Demand {
 }
 
 impl Demand {
+    fn add(&mut self, call: &mut CallState, wanted: u64) {
+        match call {
+            CallState::Waiting { counted_in, left } if *counted_in != Some(self.round) => {
+                *counted_in = Some(self.round);
+                self.awaited = self.awaited.saturating_add(wanted.max(*left));
+            }
+            _ => self.was_refused = true,
+        }
+    }
+
     pub(super) fn end_round(&mut self) {
         (self.awaited, self.unserved, self.was_refused) = (0, 0, false);
         self.round += 1;
@@ -109,6 +119,17 @@ impl HeldBlocks {
         call: &mut CallState,
         wanted: u64,
     ) -> Result<(Range<u64>, u64), Refusal> {
+        Self::take_or(locked, || waiters.wanted.raise(), call, wanted)
+    }
+
+    /// [`take`](Self::take), for a count whose refiller is woken by `wake`.
+    #[inline]
+    pub(crate) fn take_or(
+        locked: &mut Locked<'_, Demand>,
+        wake: impl FnOnce(),
+        call: &mut CallState,
+        wanted: u64,
+    ) -> Result<(Range<u64>, u64), Refusal> {
         let (ranges, demand) = locked.close_window();
         if ranges.is_sealed() {
             return Err(Refusal::Failed(Waiters::closed_error()));
@@ -120,27 +141,34 @@ impl HeldBlocks {
             }
             let Some(spare) = ranges.remaining().checked_sub(demand.low_water) else {
                 if demand.stop.is_none() {
-                    waiters.wanted.raise();
+                    wake();
                 }
                 return Ok((taken, u64::MAX));
             };
             return Ok((taken, ranges.next() + spare));
         }
-        match call {
-            CallState::Waiting { counted_in, left } if *counted_in != Some(demand.round) => {
-                *counted_in = Some(demand.round);
-                demand.awaited = demand.awaited.saturating_add(wanted.max(*left));
-            }
-            _ => demand.was_refused = true,
-        }
+        demand.add(call, wanted);
         match demand.stop.as_ref().or(demand.pause.as_ref()) {
             Some(stop) => {
                 // Another process may have given numbers back since.
-                waiters.wanted.raise();
+                wake();
                 Err(Refusal::Failed(stop.clone()))
             }
             None => Err(Refusal::Unreserved),
         }
+    }
+
+    /// For a call that may take nothing until the refiller has looked at the blocks.
+    pub(crate) fn ask(
+        locked: &mut Locked<'_, Demand>,
+        call: &mut CallState,
+        wanted: u64,
+    ) -> Refusal {
+        let (ranges, demand) = locked.close_window();
+        if ranges.remaining() == 0 {
+            demand.add(call, wanted);
+        }
+        Refusal::Unreserved
     }
 
     pub(crate) fn seal(&self) {

@@ -7,7 +7,7 @@ use super::common::CommonPlan;
 use super::refiller::Refiller;
 use crate::ErrorKind::{DefinitionMismatch, StoreDamaged};
 use crate::kinds::definition::{StoreView, ViewTracker};
-use crate::reserve::{RecordStore, Waiters, trust};
+use crate::reserve::{Notice, RecordStore, Waiters, trust};
 use crate::{Error, Result, Store};
 
 pub(crate) struct BlockHolder {
@@ -35,32 +35,53 @@ impl BlockHolder {
     pub(crate) async fn catch_up(&mut self, refillers: &mut [Refiller]) -> Result<Arc<StoreView>> {
         let notice = self.records().observations().notice();
         let result = self.act_on(refillers).await;
-        // A process gives one answer for all of its generators. One that cannot read its records
-        // drops its blocks and answers anyway, or it would hold up commands on all the others.
-        let is_broken = |error: &Error| matches!(error.kind(), StoreDamaged | DefinitionMismatch);
         if self.is_registered && result.as_ref().is_err_and(is_broken) {
             refillers.iter_mut().for_each(Refiller::abandon);
-            self.tracker.watch.answer(self.common.name(), notice);
+            self.answer_anyway(notice);
         }
         result
     }
 
     async fn act_on(&mut self, refillers: &mut [Refiller]) -> Result<Arc<StoreView>> {
-        let (view, is_new) = self.tracker.read().await?;
-        if self.tracker.view().is_none() {
-            let durability = self.tracker.durability().await?;
-            self.common.check_durability(self.records(), &durability)?;
-        }
+        let (view, is_new) = self.read_view().await?;
         if is_new {
             for refiller in refillers {
                 refiller.act_on(self.records(), &view).await?;
             }
-            self.tracker.accept(&view);
-            if self.is_registered {
-                self.answer(&view);
-            }
+            self.accept(&view);
+            self.answer_if_registered(&view);
         }
         Ok(view)
+    }
+
+    /// The present view, and whether it has yet to be [accepted](Self::accept).
+    pub(crate) async fn read_view(&self) -> Result<(Arc<StoreView>, bool)> {
+        let read = self.tracker.read().await?;
+        if self.tracker.view().is_none() {
+            let durability = self.tracker.durability().await?;
+            self.common.check_durability(self.records(), &durability)?;
+        }
+        Ok(read)
+    }
+
+    pub(crate) fn accept(&mut self, view: &Arc<StoreView>) {
+        self.tracker.accept(view);
+    }
+
+    pub(crate) fn is_registered(&self) -> bool {
+        self.is_registered
+    }
+
+    pub(crate) fn answer_if_registered(&self, view: &StoreView) {
+        self.answer_anyway(view.notice.clone());
+    }
+
+    /// A process gives one answer for all of its generators. One that cannot read its records stops
+    /// using its blocks and answers anyway, or it would hold up commands on all the others.
+    pub(crate) fn answer_anyway(&self, notice: Notice) {
+        if self.is_registered {
+            self.tracker.watch.answer(self.common.name(), notice);
+        }
     }
 
     /// Tells callers whether `present`, the count that they draw from, is paused. Before the first
@@ -73,6 +94,11 @@ impl BlockHolder {
             present.blocks().supply.lock().state().pause = None;
             self.waiters.report_success();
         }
+        self.register(view, pause).await
+    }
+
+    /// [`prepare`](Self::prepare), for a generator that has no one count.
+    pub(crate) async fn register(&mut self, view: &StoreView, pause: Option<Error>) -> Result<()> {
         self.waiters.set_pause(pause.clone());
         if !self.is_registered {
             pause.map_or(Ok(()), Err)?;
@@ -102,6 +128,15 @@ impl BlockHolder {
                 result = result.and(refiller.give_back(self.records()).await);
             }
         }
-        result.and(self.tracker.watch.unregister().await)
+        result.and(self.unregister().await)
     }
+
+    pub(crate) async fn unregister(&self) -> Result<()> {
+        self.tracker.watch.unregister().await
+    }
+}
+
+/// Whether `error` says that the generator's records cannot be read until someone repairs them.
+pub(crate) fn is_broken(error: &Error) -> bool {
+    matches!(error.kind(), StoreDamaged | DefinitionMismatch)
 }

@@ -17,6 +17,6 @@ pub use admin::CountStatus;
 pub(crate) use common::{CommonPlan, CommonSettings};
 pub(crate) use count::{Count, Scale};
 pub(crate) use held::{CallState, HeldBlocks, time_to_use};
-pub(crate) use holder::BlockHolder;
+pub(crate) use holder::{BlockHolder, is_broken};
 pub(crate) use refiller::Refiller;
 pub(crate) use sizer::{DEFAULT_MAX_BLOCK, Sizing, check_range};

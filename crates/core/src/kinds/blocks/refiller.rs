@@ -6,11 +6,14 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_lite::future::zip;
+
 use super::common::CommonPlan;
-use super::count::{is_missing, lift};
+use super::count::{Count, is_missing, lift_for};
 use super::held::HeldBlocks;
 use super::sizer::{Sizing, Tally, Traffic};
 use crate::kinds::definition::StoreView;
+use crate::kinds::keyed::{Admission, Place, SeenTally};
 use crate::reserve::{
     Claim, Claimant, Definition, Extension, Next, Notice, RecordStore, Reservation, Stored, keys,
     trust,
@@ -43,6 +46,40 @@ pub(crate) struct Refiller {
     is_checked: bool,
     /// While the count is used up: when to look again.
     recheck_at: Option<Instant>,
+    /// A write may have reserved more than it knows of.
+    is_in_doubt: bool,
+    of_key: Option<OfKey>,
+}
+
+/// What only the count of one key has.
+struct OfKey {
+    admission: Arc<Admission>,
+    /// The right to create its record, while a claim is about to.
+    place: Option<Place>,
+    /// The stamp that `own_ceiling` is known under, until it has acted on a notice.
+    first_stamp: Arc<str>,
+}
+
+/// What a new claim has to know of the store.
+struct Start {
+    seen: Option<Stored<Reservation>>,
+    /// For a key that may be new.
+    tally: Option<SeenTally>,
+}
+
+impl Start {
+    async fn read(
+        records: &RecordStore,
+        count: &Count,
+        admission: Option<&Admission>,
+    ) -> Result<Self> {
+        let tally = async { Some(admission?.read(records).await) };
+        let (seen, tally) = zip(trust::read_record(records, &count.key), tally).await;
+        // The tally does not concern a key that has a record, even if it is damaged.
+        let seen = seen?;
+        let tally = tally.filter(|_| seen.is_none()).transpose()?;
+        Ok(Self { seen, tally })
+    }
 }
 
 enum Fetch {
@@ -71,7 +108,58 @@ impl Refiller {
             is_remembered: false,
             is_checked: false,
             recheck_at: None,
+            is_in_doubt: false,
+            of_key: None,
         }
+    }
+
+    /// For the count of one key, which this process has issued up to `reached`, as of `stamp`.
+    pub(crate) fn of_key(self, admission: &Arc<Admission>, reached: u64, stamp: &Arc<str>) -> Self {
+        Self {
+            own_ceiling: reached,
+            of_key: Some(OfKey {
+                admission: Arc::clone(admission),
+                place: None,
+                first_stamp: Arc::clone(stamp),
+            }),
+            ..self
+        }
+    }
+
+    pub(crate) fn admission(&self) -> Option<&Arc<Admission>> {
+        self.of_key.as_ref().map(|it| &it.admission)
+    }
+
+    /// The limit that its record may have to pass.
+    fn admission_if_new(&self) -> Option<Arc<Admission>> {
+        self.admission().filter(|_| self.own_ceiling == 0).cloned()
+    }
+
+    pub(crate) fn own_ceiling(&self) -> u64 {
+        self.own_ceiling
+    }
+
+    pub(crate) fn has_acted_on(&self, view: &StoreView) -> bool {
+        self.acted_on.as_ref() == Some(&view.notice)
+    }
+
+    /// The stamp that its blocks were reserved under, if `view` has another.
+    fn earlier_stamp(&self, view: &StoreView) -> Option<&str> {
+        let stamp = self.acted_on.as_ref().map(|notice| &*notice.stamp);
+        let resumed = self.of_key.as_ref().filter(|_| self.own_ceiling > 0);
+        let stamp = stamp.or(resumed.map(|it| &*it.first_stamp));
+        stamp.filter(|stamp| *stamp != view.notice.stamp)
+    }
+
+    /// Whether the store may have lost its blocks, and has yet to be told of them.
+    pub(crate) fn has_to_report(&self, view: &StoreView) -> bool {
+        self.earlier_stamp(view).is_some() && view.closure(&self.blocks.count.key).is_none()
+    }
+
+    /// Whether a give-back could free any position.
+    pub(crate) fn has_unused(&self) -> bool {
+        let used_to = self.blocks.supply.lock().ranges().used_to();
+        (self.claim.as_ref()).is_some_and(|it| self.is_in_doubt || it.confirmed_to() > used_to)
     }
 
     /// Prepares for the traffic that `other` has `now`, which this count takes over at `start`.
@@ -109,8 +197,8 @@ impl Refiller {
     }
 
     /// Drops what lies below a new floor, and after a possible loss tells the store of its blocks.
-    pub(super) async fn act_on(&mut self, records: &RecordStore, view: &StoreView) -> Result<()> {
-        if self.acted_on.as_ref() == Some(&view.notice) {
+    pub(crate) async fn act_on(&mut self, records: &RecordStore, view: &StoreView) -> Result<()> {
+        if self.has_acted_on(view) {
             return Ok(());
         }
         if view.closure(&self.blocks.count.key).is_some() {
@@ -127,9 +215,9 @@ impl Refiller {
         if self.floor != floor_before {
             self.note_unreserved_from(self.floor.max(self.own_ceiling));
         }
-        self.is_remembered = view.definition.counts.contains(&count.key);
-        let stamp = self.acted_on.as_ref().map(|notice| notice.stamp.clone());
-        if let Some(stamp) = stamp.filter(|stamp| *stamp != view.notice.stamp) {
+        // Keys are too many for the definition to name.
+        self.is_remembered = self.of_key.is_some() || view.definition.counts.contains(&count.key);
+        if let Some(stamp) = self.earlier_stamp(view).map(str::to_owned) {
             // The store may have lost other claims above this one. Renewing it or giving it back
             // could then free their numbers, so it is dropped.
             self.claim = None;
@@ -168,7 +256,8 @@ impl Refiller {
             self.was_overlapped = false;
         }
         if record.ceiling < self.own_ceiling {
-            lift(records, &self.claimant.generator, key, self.own_ceiling, 0).await?;
+            let (name, tenant) = (&self.claimant.generator, self.blocks.count.tenant.as_ref());
+            lift_for(records, name, key, tenant, self.own_ceiling, 0).await?;
         }
         Ok(())
     }
@@ -180,7 +269,7 @@ impl Refiller {
 
     /// Fetches a block if one is due. If none is due at first, it only checks the record.
     pub(crate) async fn step(&mut self, records: &RecordStore, view: &StoreView) -> Result<Next> {
-        self.act_on(records, view).await?;
+        let start = self.act_on_and_read_ahead(records, view).await?;
         let is_due = self.is_due(records.driver().now());
         let has_work = is_due || !self.is_checked;
         let pause = self.pause(view).filter(|_| has_work);
@@ -190,7 +279,7 @@ impl Refiller {
         }
         let fetched = match pause {
             Some(pause) => Err(pause),
-            None => self.fetch(records, &view.notice, is_due).await,
+            None => self.fetch(records, view, is_due, start).await,
         };
         if fetched.is_err() {
             self.blocks.supply.lock().state().end_round_in_trouble();
@@ -198,6 +287,22 @@ impl Refiller {
             self.blocks.supply.lock().state().end_round();
         }
         fetched
+    }
+
+    /// A key's first caller is waiting, so its record is read at the same time as its floor.
+    async fn act_on_and_read_ahead(
+        &mut self,
+        records: &RecordStore,
+        view: &StoreView,
+    ) -> Result<Option<Start>> {
+        let is_first = self.of_key.is_some() && self.acted_on.is_none();
+        if !is_first || self.has_to_report(view) || self.pause(view).is_some() {
+            return self.act_on(records, view).await.map(|()| None);
+        }
+        let (blocks, admission) = (Arc::clone(&self.blocks), self.admission_if_new());
+        let start = Start::read(records, &blocks.count, admission.as_deref());
+        let (acted, start) = zip(self.act_on(records, view), start).await;
+        acted.and(start).map(Some)
     }
 
     fn is_due(&self, now: Instant) -> bool {
@@ -213,15 +318,16 @@ impl Refiller {
     async fn fetch(
         &mut self,
         records: &RecordStore,
-        notice: &Notice,
+        view: &StoreView,
         is_due: bool,
+        mut start: Option<Start>,
     ) -> Result<Next> {
         let driver = records.driver();
         let give_up = driver.now() + self.timeout;
         for losses in 0.. {
             let fetch = match is_due {
-                true => self.try_block(records, notice).await?,
-                false => match self.read_start(records, notice).await? {
+                true => self.try_block(records, view, start.take()).await?,
+                false => match self.read_start(records, view, start.take()).await? {
                     Continue(_) => Fetch::Done,
                     Break(obstacle) => obstacle,
                 },
@@ -256,23 +362,33 @@ impl Refiller {
     async fn read_start(
         &self,
         records: &RecordStore,
-        notice: &Notice,
-    ) -> Result<ControlFlow<Fetch, (Option<Stored<Reservation>>, u64)>> {
+        view: &StoreView,
+        read_ahead: Option<Start>,
+    ) -> Result<ControlFlow<Fetch, (Start, u64)>> {
         let (count, name) = (&self.blocks.count, &self.claimant.generator);
-        let seen = trust::read_record::<Reservation>(records, &count.key).await?;
-        let went_back = match &seen {
+        let start = match read_ahead {
+            Some(start) => start,
+            None => Start::read(records, count, self.admission_if_new().as_deref()).await?,
+        };
+        let went_back = match &start.seen {
             Some(stored) => stored.record.ceiling < self.own_ceiling,
-            None => self.own_ceiling > 0 || is_missing(records, name, &count.key).await?,
+            None if self.own_ceiling > 0 => true,
+            None => self.of_key.is_none() && is_missing(records, name, &count.key).await?,
         };
         if went_back {
-            trust::report_loss(records, Some(&notice.stamp), &count.key).await?;
+            trust::report_loss(records, Some(&view.notice.stamp), &count.key).await?;
             return Ok(Break(Fetch::Outdated));
         }
-        let next = count.next_after(seen.as_ref().map(|stored| &stored.record));
+        let is_unknown_key = self.of_key.is_some() && start.seen.is_none();
+        if let Some(refusal) = view.count_refusal(&count.key, count.first_claim_ms, is_unknown_key)
+        {
+            return Err(refusal);
+        }
+        let next = count.next_after(start.seen.as_ref().map(|stored| &stored.record));
         let lowest = next.max(self.floor);
         self.note_unreserved_from(lowest);
         Ok(match lowest < count.positions.end {
-            true => Continue((seen, lowest)),
+            true => Continue((start, lowest)),
             false => Break(Fetch::Exhausted),
         })
     }
@@ -281,21 +397,27 @@ impl Refiller {
         self.blocks.supply.lock().state().unreserved_from = position;
     }
 
-    async fn try_block(&mut self, records: &RecordStore, notice: &Notice) -> Result<Fetch> {
+    async fn try_block(
+        &mut self,
+        records: &RecordStore,
+        view: &StoreView,
+        read_ahead: Option<Start>,
+    ) -> Result<Fetch> {
+        let notice = &view.notice;
         if self.claim.is_none() {
-            let (seen, lowest) = match self.read_start(records, notice).await? {
+            let (start, lowest) = match self.read_start(records, view, read_ahead).await? {
                 Continue(start) => start,
                 Break(obstacle) => return Ok(obstacle),
             };
-            let key = self.blocks.count.key.clone();
-            self.claim = Some(Claim::new(
-                records,
-                &self.claimant,
-                notice,
-                key,
-                seen,
-                lowest,
-            )?);
+            let (key, tenant) = (self.blocks.count.key.clone(), &self.blocks.count.tenant);
+            if let (Some(of_key), Some(tenant)) = (&mut self.of_key, tenant) {
+                of_key.place = None;
+                if let Some(tally) = start.tally {
+                    of_key.place = Some(of_key.admission.admit(records, tally, tenant).await?);
+                }
+            }
+            let claim = Claim::new(records, &self.claimant, notice, key, start.seen, lowest)?;
+            self.claim = Some(claim.for_tenant(tenant.as_ref().map(|it| it.as_str())));
         }
         let (now, traffic) = self.traffic(records.driver().now());
         let traffic = traffic.map_or(Traffic::beginning(now), |it| it.seen_again(now));
@@ -311,6 +433,7 @@ impl Refiller {
         // The traffic may have died down since the block fell due, and then one number will do.
         let size = self.sizing.block_for(traffic, awaited, end - from).max(1);
         let (was_held, wanted) = (claim.is_held(), self.floor..from + size);
+        self.is_in_doubt = true;
         match claim
             .extend(records, notice, wanted, records.wall_us())
             .await?
@@ -323,6 +446,12 @@ impl Refiller {
                     .insert(claim.record().token.clone(), range.end);
                 if !self.is_remembered {
                     self.remember(records).await?;
+                }
+                if let Some(of_key) = &mut self.of_key
+                    && let Some(place) = &mut of_key.place
+                {
+                    place.fill(records).await?;
+                    of_key.place = None;
                 }
                 self.add_range(from..range.end, traffic);
                 Ok(Fetch::Done)
@@ -353,7 +482,7 @@ impl Refiller {
 
     fn add_range(&mut self, range: Range<u64>, traffic: Traffic) {
         self.own_ceiling = range.end;
-        self.recheck_at = None;
+        (self.recheck_at, self.is_in_doubt) = (None, false);
         let mut locked = self.blocks.supply.lock();
         let (ranges, demand) = locked.close_window();
         demand.stop = None;
@@ -380,6 +509,11 @@ impl Refiller {
 
 fn log_span(action: &str, claim: &Claim) {
     let record = claim.record();
+    if record.tenant.is_some() {
+        // There can be a million keys.
+        let (from, to) = (record.start, record.ceiling);
+        return tracing::debug!(record = claim.key(), from, to, "{action} a block");
+    }
     tracing::info!(
         generator = record.generator,
         record = claim.key(),

@@ -10,6 +10,7 @@ use super::generator::Counter;
 use super::plan::Plan;
 use super::renewer;
 use crate::kinds::blocks::{CommonSettings, Count, DEFAULT_MAX_BLOCK, Scale, Sizing, check_range};
+use crate::kinds::keyed::PerKey;
 use crate::reserve::{Driver, Handle, keys};
 use crate::{Error, ErrorKind, Result, Store};
 
@@ -86,6 +87,11 @@ impl CounterBuilder {
     pub fn per_key(mut self, per_key: bool) -> Self {
         self.common.keys.per_key = per_key;
         self
+    }
+
+    /// Whether it keeps a count [for each key](Self::per_key).
+    pub fn is_per_key(&self) -> bool {
+        self.common.keys.per_key
     }
 
     /// How many keys the store takes, from all processes together. The default is 1,000,000.
@@ -186,7 +192,9 @@ impl CounterBuilder {
         driver: Option<Driver>,
     ) -> Result<Counter> {
         if self.common.keys.per_key {
-            return Err(crate::Error::invalid("per_key cannot issue yet"));
+            return PerKey::open(self.plan()?, store, driver)
+                .await
+                .map(Counter::per_key);
         }
         Handle::open(self.plan()?, store, driver, renewer::start)
             .await

@@ -6,8 +6,11 @@ use std::sync::Arc;
 use futures_lite::future::block_on;
 
 use super::issuer::CounterIssuer;
+use super::per_key::CounterSeries;
+use super::plan::Plan;
 use crate::fork::ForkGuard;
 use crate::kinds::blocks::{CallState, HeldBlocks};
+use crate::kinds::keyed::PerKey;
 use crate::kinds::progression;
 use crate::reserve::{Handle, MissedTicket, Refusal};
 use crate::{Health, Id, Result};
@@ -15,7 +18,8 @@ use crate::{Health, Id, Result};
 /// Issues dense integers that rise in each process, and that no process on the store repeats.
 ///
 /// It reserves what is asked for, and under steady traffic a block ahead. Closing gives the unused
-/// values back, unless another process has reserved since; a crash leaves a gap.
+/// values back, unless another process has reserved since; a crash leaves a gap. With
+/// [`per_key`](crate::CounterBuilder::per_key), it issues through a [`Generator`](crate::Generator).
 ///
 /// ```
 /// # let directory = tempfile::tempdir().unwrap();
@@ -32,22 +36,60 @@ use crate::{Health, Id, Result};
 /// ```
 #[derive(Clone)]
 pub struct Counter {
-    handle: Arc<Handle<CounterIssuer>>,
+    counts: Counts,
     /// The blocks of the process that opened it, kept here to spare the hot path two loads.
     blocks: Arc<HeldBlocks>,
     owner: ForkGuard,
 }
 
+#[derive(Clone)]
+enum Counts {
+    One(Arc<Handle<CounterIssuer>>),
+    PerKey(PerKey<CounterSeries>),
+}
+
 impl Counter {
     pub(crate) fn name(&self) -> &str {
-        self.handle.plan.common.name()
+        self.plan().common.name()
     }
 
     pub(super) fn new(handle: Arc<Handle<CounterIssuer>>) -> Self {
         Self {
             owner: ForkGuard::new(),
             blocks: Arc::clone(&handle.issuer().blocks),
-            handle,
+            counts: Counts::One(handle),
+        }
+    }
+
+    pub(super) fn per_key(keys: PerKey<CounterSeries>) -> Self {
+        Self {
+            owner: ForkGuard::new(),
+            // These stay empty, so a call without a key leaves the hot path and is refused.
+            blocks: Arc::new(HeldBlocks::new(keys.0.plan.count.clone(), 1)),
+            counts: Counts::PerKey(keys),
+        }
+    }
+
+    /// Its counts for each key, if it has those.
+    pub(crate) fn keys(&self) -> Option<&PerKey<CounterSeries>> {
+        match &self.counts {
+            Counts::One(_) => None,
+            Counts::PerKey(keys) => Some(keys),
+        }
+    }
+
+    fn plan(&self) -> &Plan {
+        match &self.counts {
+            Counts::One(handle) => &handle.plan,
+            Counts::PerKey(keys) => &keys.0.plan,
+        }
+    }
+
+    #[inline]
+    fn issuer(&self) -> Result<&CounterIssuer> {
+        match &self.counts {
+            Counts::One(handle) => Ok(handle.issuer()),
+            Counts::PerKey(keys) => Err(keys.keyless()),
         }
     }
 
@@ -65,7 +107,7 @@ impl Counter {
 
     #[cold]
     fn wait_for_one(&self, mut missed: Option<MissedTicket>) -> Result<Id> {
-        let (issuer, mut call) = (self.handle.issuer(), CallState::waiting());
+        let (issuer, mut call) = (self.issuer()?, CallState::waiting());
         let run = issuer
             .waiters
             .wait(|| issuer.attempt(missed.take(), &mut call, 1))?;
@@ -75,7 +117,7 @@ impl Counter {
     /// The next value, or [`WouldBlock`](crate::ErrorKind::WouldBlock) while a block is fetched.
     /// Unless `block` is set, a first call always finds nothing reserved.
     pub fn try_next(&self) -> Result<Id> {
-        let issuer = self.handle.issuer();
+        let issuer = self.issuer()?;
         match issuer.attempt(None, &mut CallState::Polling, 1) {
             Ok(run) => Ok(Id::new(run.first)),
             Err(refusal) => Err(issuer.waiters.refuse(refusal)),
@@ -91,18 +133,18 @@ impl Counter {
     /// Fills `ids` with rising values. It waits as [`next_id`](Self::next_id) does; after an error,
     /// [`filled`](crate::Error::filled) says how many were written.
     pub fn fill(&self, ids: &mut [Id]) -> Result<()> {
-        let issuer = self.handle.issuer();
+        let issuer = self.issuer()?;
         issuer.waiters.fill(ids, self.filler(issuer))
     }
 
     /// [`fill`](Self::fill), on any executor and without blocking it.
     pub async fn fill_async(&self, ids: &mut [Id]) -> Result<()> {
-        let issuer = self.handle.issuer();
+        let issuer = self.issuer()?;
         issuer.waiters.fill_async(ids, self.filler(issuer)).await
     }
 
     fn filler(&self, issuer: &CounterIssuer) -> impl FnMut(&mut [Id]) -> Result<usize, Refusal> {
-        let (step, mut call) = (self.handle.plan.scale.step, CallState::waiting());
+        let (step, mut call) = (self.plan().scale.step, CallState::waiting());
         move |ids| {
             let run = issuer.attempt(None, &mut call, ids.len() as u64)?;
             progression::write(&mut ids[..run.count as usize], run.first, step);
@@ -112,8 +154,10 @@ impl Counter {
 
     /// How much it has reserved, how long that lasts, and what it has seen go wrong.
     pub fn health(&self) -> Health {
-        let issuer = self.handle.issuer();
-        issuer.blocks.health(&issuer.waiters)
+        match &self.counts {
+            Counts::One(handle) => handle.issuer().blocks.health(&handle.issuer().waiters),
+            Counts::PerKey(keys) => keys.0.issuer().health(),
+        }
     }
 
     /// Stops every clone and gives the unused values back, waiting up to `timeout` for the store.
@@ -124,7 +168,10 @@ impl Counter {
 
     /// [`close`](Self::close), on any executor and without blocking it.
     pub async fn close_async(&self) -> Result<()> {
-        self.handle.close().await
+        match &self.counts {
+            Counts::One(handle) => handle.close().await,
+            Counts::PerKey(keys) => keys.0.close().await,
+        }
     }
 }
 

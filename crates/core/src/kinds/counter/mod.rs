@@ -4,6 +4,7 @@ mod admin;
 mod builder;
 mod generator;
 mod issuer;
+mod per_key;
 mod plan;
 mod renewer;
 

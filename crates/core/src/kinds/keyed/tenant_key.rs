@@ -1,5 +1,6 @@
 //! The key that chooses a count, and the name of its record.
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -51,6 +52,12 @@ impl TenantKey {
     /// still repeat nothing.
     pub(crate) fn record(&self, name: &str, period: &str) -> String {
         format!("{}{:032x}", keys::keyed(name, Some(period)), self.digest())
+    }
+}
+
+impl Borrow<str> for TenantKey {
+    fn borrow(&self) -> &str {
+        &self.0
     }
 }
 

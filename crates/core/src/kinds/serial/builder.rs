@@ -11,6 +11,7 @@ use super::plan::Plan;
 use super::renewer;
 use super::template::Template;
 use crate::kinds::blocks::{CommonSettings, DEFAULT_MAX_BLOCK, Sizing, check_range};
+use crate::kinds::keyed::PerKey;
 use crate::quote::quoted;
 use crate::reserve::{DEFAULT_MAX_SKEW, Driver, Handle, check_name, check_span};
 use crate::{Error, Result, Store};
@@ -72,6 +73,11 @@ impl SerialBuilder {
     pub fn per_key(mut self, per_key: bool) -> Self {
         self.common.keys.per_key = per_key;
         self
+    }
+
+    /// Whether it keeps a count [for each key](Self::per_key).
+    pub fn is_per_key(&self) -> bool {
+        self.common.keys.per_key
     }
 
     /// How many keys the store takes in a period, from all processes together. The default is 1,000,000.
@@ -167,7 +173,9 @@ impl SerialBuilder {
         driver: Option<Driver>,
     ) -> Result<Serial> {
         if self.common.keys.per_key {
-            return Err(crate::Error::invalid("per_key cannot issue yet"));
+            return PerKey::open(self.plan()?, store, driver)
+                .await
+                .map(Serial::per_key);
         }
         Handle::open(self.plan()?, store, driver, renewer::start)
             .await

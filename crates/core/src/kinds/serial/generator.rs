@@ -6,14 +6,18 @@ use std::{fmt, slice};
 use futures_lite::future::block_on;
 
 use super::issuer::SerialIssuer;
+use super::per_key::SerialSeries;
+use super::plan::Plan;
 use super::template::Template;
 use crate::kinds::blocks::CallState;
+use crate::kinds::keyed::PerKey;
 use crate::reserve::Handle;
 use crate::{Health, Result};
 
 /// Issues numbers for people to read, such as `ORD-20261225-48301927`, from a [`Template`].
 ///
-/// Each period, usually a day, has a counter of its own in the store.
+/// Each period, usually a day, has a counter of its own in the store. With
+/// [`per_key`](crate::SerialBuilder::per_key), it issues through a [`Generator`](crate::Generator).
 ///
 /// ```
 /// use nivid::{FileStore, Serial, Template};
@@ -29,16 +33,53 @@ use crate::{Health, Result};
 /// ```
 #[derive(Clone)]
 pub struct Serial {
-    handle: Arc<Handle<SerialIssuer>>,
+    counts: Counts,
+}
+
+#[derive(Clone)]
+enum Counts {
+    One(Arc<Handle<SerialIssuer>>),
+    PerKey(PerKey<SerialSeries>),
 }
 
 impl Serial {
     pub(crate) fn name(&self) -> &str {
-        self.handle.plan.common.name()
+        self.plan().common.name()
     }
 
     pub(super) fn new(handle: Arc<Handle<SerialIssuer>>) -> Self {
-        Self { handle }
+        Self {
+            counts: Counts::One(handle),
+        }
+    }
+
+    pub(super) fn per_key(keys: PerKey<SerialSeries>) -> Self {
+        Self {
+            counts: Counts::PerKey(keys),
+        }
+    }
+
+    /// Its counts for each key, if it has those.
+    pub(crate) fn keys(&self) -> Option<&PerKey<SerialSeries>> {
+        match &self.counts {
+            Counts::One(_) => None,
+            Counts::PerKey(keys) => Some(keys),
+        }
+    }
+
+    fn plan(&self) -> &Plan {
+        match &self.counts {
+            Counts::One(handle) => &handle.plan,
+            Counts::PerKey(keys) => &keys.0.plan,
+        }
+    }
+
+    #[inline]
+    fn issuer(&self) -> Result<&SerialIssuer> {
+        match &self.counts {
+            Counts::One(handle) => Ok(handle.issuer()),
+            Counts::PerKey(keys) => Err(keys.keyless()),
+        }
     }
 
     /// The next serial. If the blocks have run dry, it waits up to `timeout` for the store.
@@ -50,7 +91,7 @@ impl Serial {
     /// The next serial, or [`WouldBlock`](crate::ErrorKind::WouldBlock) while a block is fetched.
     /// Unless `block` is set, a first call always finds nothing reserved.
     pub fn try_next(&self) -> Result<String> {
-        let (issuer, mut serial) = (self.handle.issuer(), String::new());
+        let (issuer, mut serial) = (self.issuer()?, String::new());
         match issuer.attempt(&mut CallState::Polling, slice::from_mut(&mut serial)) {
             Ok(_) => Ok(serial),
             Err(refusal) => Err(issuer.waiters.refuse(refusal)),
@@ -68,7 +109,7 @@ impl Serial {
     /// Overwrites `serials`, reusing their buffers. It waits as [`next_id`](Self::next_id) does;
     /// after an error, [`filled`](crate::Error::filled) says how many were written.
     pub fn fill(&self, serials: &mut [String]) -> Result<()> {
-        let (issuer, mut call) = (self.handle.issuer(), CallState::waiting_for(serials.len()));
+        let (issuer, mut call) = (self.issuer()?, CallState::waiting_for(serials.len()));
         issuer
             .waiters
             .fill(serials, |unfilled| issuer.attempt(&mut call, unfilled))
@@ -76,7 +117,7 @@ impl Serial {
 
     /// [`fill`](Self::fill), on any executor and without blocking it.
     pub async fn fill_async(&self, serials: &mut [String]) -> Result<()> {
-        let (issuer, mut call) = (self.handle.issuer(), CallState::waiting_for(serials.len()));
+        let (issuer, mut call) = (self.issuer()?, CallState::waiting_for(serials.len()));
         issuer
             .waiters
             .fill_async(serials, |unfilled| issuer.attempt(&mut call, unfilled))
@@ -90,7 +131,7 @@ impl Serial {
         serials: &mut [String],
         unix_seconds: &mut Vec<i64>,
     ) -> Result<()> {
-        let (issuer, mut call) = (self.handle.issuer(), CallState::waiting_for(serials.len()));
+        let (issuer, mut call) = (self.issuer()?, CallState::waiting_for(serials.len()));
         let count = serials.len();
         unix_seconds.clear();
         let filling = issuer.waiters.fill_async(serials, |unfilled| {
@@ -107,12 +148,15 @@ impl Serial {
 
     /// The template, which decodes this generator's serials.
     pub fn template(&self) -> &Template {
-        &self.handle.plan.template
+        &self.plan().template
     }
 
     /// How much it has reserved, how long that lasts, and what it has seen go wrong.
     pub fn health(&self) -> Health {
-        self.handle.issuer().health()
+        match &self.counts {
+            Counts::One(handle) => handle.issuer().health(),
+            Counts::PerKey(keys) => keys.0.issuer().health(),
+        }
     }
 
     /// Stops every clone and gives the unused numbers back, waiting up to `timeout` for the store.
@@ -123,7 +167,10 @@ impl Serial {
 
     /// [`close`](Self::close), on any executor and without blocking it.
     pub async fn close_async(&self) -> Result<()> {
-        self.handle.close().await
+        match &self.counts {
+            Counts::One(handle) => handle.close().await,
+            Counts::PerKey(keys) => keys.0.close().await,
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod admin;
 mod builder;
+mod calendar;
 mod closing;
 mod damm;
 mod date;
@@ -13,6 +14,7 @@ mod issuer;
 mod key;
 mod outlook;
 mod overlap;
+mod per_key;
 mod period_span;
 mod periods;
 mod permutation;

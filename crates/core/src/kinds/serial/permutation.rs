@@ -13,6 +13,7 @@ use crate::ff1::{self, BATCH, Ff1};
 /// How many entries of a shuffle are kept. A whole one of 5 digits takes 400 kB, and any entry is
 /// known only once all of it has been made.
 const STRETCH: usize = 2048;
+const FIRST_STRETCH_OF_MANY: usize = 32;
 
 /// Maps the counts below 10^digits onto the numbers below 10^digits, one to one.
 pub(crate) struct Permutation {
@@ -22,6 +23,8 @@ pub(crate) struct Permutation {
     /// The numbers of the counts from `first` on.
     ahead: Vec<u64>,
     first: u64,
+    /// How many entries of a shuffle the next look ahead keeps.
+    stretch: usize,
 }
 
 enum Method {
@@ -48,6 +51,15 @@ impl Permutation {
             method,
             ahead: Vec::new(),
             first: 0,
+            stretch: STRETCH,
+        }
+    }
+
+    /// Keeps little of a shuffle at first, since most of many keys are seldom called.
+    pub(crate) fn one_of_many(self) -> Self {
+        Self {
+            stretch: FIRST_STRETCH_OF_MANY,
+            ..self
         }
     }
 
@@ -69,7 +81,8 @@ impl Permutation {
             Method::Cipher(ff1) => self.ahead.extend(ff1.encrypt_from(first)),
             Method::Shuffle { subkey, .. } => {
                 let numbers = shuffled(*subkey, self.digits);
-                let stretch = numbers[first as usize..].iter().take(STRETCH);
+                let stretch = numbers[first as usize..].iter().take(self.stretch);
+                self.stretch = STRETCH.min(self.stretch * 2);
                 self.ahead.extend(stretch.map(|number| u64::from(*number)));
             }
         }

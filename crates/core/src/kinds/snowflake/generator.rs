@@ -120,6 +120,10 @@ impl Snowflake {
         Keyed { handle, shard_bits }
     }
 
+    pub(crate) fn needs_key(&self) -> bool {
+        self.fast_path.is_none()
+    }
+
     pub(crate) fn format(&self) -> &Format {
         &self.handle.plan.format
     }
