@@ -83,6 +83,8 @@ pub(crate) fn means_stdin(arguments: &[String]) -> bool {
 pub(crate) struct Rows {
     reader: Reader,
     name: String,
+    /// That of the row which `read_row` gave last.
+    pub(crate) last_key: Option<String>,
 }
 
 impl Rows {
@@ -92,7 +94,11 @@ impl Rows {
         options.streaming = path.is_none();
         let reader = Reader::open(path, &options)?;
         let name = reader.name().to_owned();
-        Ok(Self { reader, name })
+        Ok(Self {
+            reader,
+            name,
+            last_key: None,
+        })
     }
 
     pub(crate) fn summary(&self) -> Summary {
@@ -104,6 +110,7 @@ impl Rows {
         let Some(row) = self.reader.next_row()? else {
             return Ok(false);
         };
+        self.last_key = row.key.map(str::to_owned);
         value(&row)
             .and_then(read)
             .map_err(|error| blame(&self.name, &row, error))?;

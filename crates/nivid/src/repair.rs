@@ -29,11 +29,36 @@ pub trait IdList {
     /// Calls `read` with the next ID, and says whether there was one. A reader of files can add
     /// the line to the error that `read` gives.
     fn read_next(&mut self, read: &mut dyn FnMut(&str) -> Result<()>) -> Result<bool>;
+
+    /// The key that came with the last ID, in a list that has one for each.
+    fn last_key(&self) -> Option<&str> {
+        None
+    }
 }
 
 impl<I: Iterator<Item: AsRef<str>>> IdList for I {
     fn read_next(&mut self, read: &mut dyn FnMut(&str) -> Result<()>) -> Result<bool> {
         (self.next()).map_or(Ok(false), |id| read(id.as_ref()).map(|()| true))
+    }
+}
+
+/// Pairs of a key and an ID, as a list.
+pub(crate) struct KeyedIds<I> {
+    pub(crate) pairs: I,
+    pub(crate) key: Option<String>,
+}
+
+impl<K: Into<String>, T: Display, I: Iterator<Item = (K, T)>> IdList for KeyedIds<I> {
+    fn read_next(&mut self, read: &mut dyn FnMut(&str) -> Result<()>) -> Result<bool> {
+        let Some((key, id)) = self.pairs.next() else {
+            return Ok(false);
+        };
+        self.key = Some(key.into());
+        read(&id.to_string()).map(|()| true)
+    }
+
+    fn last_key(&self) -> Option<&str> {
+        self.key.as_deref()
     }
 }
 
@@ -100,6 +125,7 @@ pub(crate) struct RepairOptions {
     pub(crate) force: bool,
     pub(crate) gone: Vec<String>,
     pub(crate) encoding: Encoding,
+    pub(crate) key: Option<String>,
 }
 
 impl RepairOptions {
@@ -126,13 +152,40 @@ impl<'a> Given<'a> {
         self,
         parse: impl Fn(&str) -> Result<T>,
     ) -> Result<(T, impl Iterator<Item = Result<T>>)> {
+        let plain = |(key, id): (Option<String>, T)| match key {
+            None => Ok(id),
+            Some(_) => Err(Error::invalid(
+                "the generator has no count for each key; leave out the keys",
+            )),
+        };
+        let (first, others) = self.read_with_keys(parse)?;
+        Ok((plain(first)?, others.map(move |it| it.and_then(plain))))
+    }
+
+    /// As [`read`](Self::read), with the key that each came with, if it did.
+    pub(crate) fn read_with_keys<T>(
+        self,
+        parse: impl Fn(&str) -> Result<T>,
+    ) -> Result<(WithKey<T>, impl Iterator<Item = Result<WithKey<T>>>)> {
         let (Self::Latest(list) | Self::All(list)) = self;
         let mut ids = iter::from_fn(move || {
             let mut id = None;
             let read = list.read_next(&mut |text| parse(text).map(|read| id = Some(read)));
-            read.map(|_| id).transpose()
+            read.map(|_| Some((list.last_key().map(str::to_owned), id?)))
+                .transpose()
         });
         let none = || Error::invalid("there is no ID in the input; give one a line");
         Ok((ids.next().ok_or_else(none)??, ids))
     }
+}
+
+pub(crate) type WithKey<T> = (Option<String>, T);
+
+/// For a list whose first ID came with a key.
+pub(crate) fn require_key<T>(read: Result<WithKey<T>>) -> Result<(String, T)> {
+    let (key, id) = read?;
+    Ok((
+        key.ok_or_else(|| Error::invalid("an ID has no key; give each its own"))?,
+        id,
+    ))
 }

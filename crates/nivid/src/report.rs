@@ -101,6 +101,16 @@ pub struct CountReport {
     /// A serial's present period.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub period: Option<String>,
+    /// The key whose count this is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// Under `per_key`, if no key was named: how many keys count towards `max_keys`. The numbers
+    /// below are then those of a new key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keys: Option<u64>,
+    /// The limit on those keys.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_keys: Option<u64>,
     /// The first number of the next block, unless there is none or the numbers are random.
     pub next: Option<Id>,
     /// How many numbers no process has reserved.
@@ -155,11 +165,16 @@ pub struct HolderReport {
 
 impl CountReport {
     pub(crate) fn new(count: &CountStatus, template: Option<&Template>) -> Self {
-        let has_next = count.remaining > 0 && !template.is_some_and(Template::is_random);
+        let has_next = count.remaining > 0
+            && count.keys.is_none()
+            && !template.is_some_and(Template::is_random);
         Self {
             template: template.map(|template| template.text().to_owned()),
             zone: template.and_then(Template::zone).map(str::to_owned),
             period: count.period.clone(),
+            key: count.key.clone(),
+            keys: count.keys.map(|keys| keys.used),
+            max_keys: count.keys.map(|keys| keys.limit),
             next: has_next.then(|| Id::new(count.next)),
             remaining: count.remaining,
             capacity: count.capacity,

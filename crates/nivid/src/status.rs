@@ -9,9 +9,26 @@ use nivid_core::store::{Durability, FirstUse};
 use nivid_core::{Error, ErrorKind, MemoryStore, Result, Store};
 
 use crate::config::{GeneratorSettings, Scope};
+use crate::kinds::kind::GeneratorStatus;
 use crate::report::{GeneratorReport, HolderReport, Status, StoreReport};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
+
+impl GeneratorReport {
+    /// The report, and its findings.
+    pub(crate) fn new(
+        generator: &GeneratorSettings,
+        status: GeneratorStatus,
+    ) -> (Self, Vec<String>) {
+        let report = Self {
+            name: generator.name().to_owned(),
+            kind: generator.kind(),
+            headroom: status.headroom,
+            holders: status.holders.into_iter().map(Into::into).collect(),
+        };
+        (report, status.findings)
+    }
+}
 
 impl Status {
     /// Reads a store that is open already, for the generators in `scope`. `None` stands for the
@@ -123,17 +140,16 @@ impl Status {
         store: &Arc<dyn Store>,
         survey: &Survey,
     ) -> Result<()> {
-        let read =
-            generator.and_then(|it| Ok((it.kind(), it.setup.status(Arc::clone(store), survey)?)));
+        let read = generator.and_then(|it| {
+            Ok(GeneratorReport::new(
+                &it,
+                it.setup.status(Arc::clone(store), survey)?,
+            ))
+        });
         let findings = match read {
-            Ok((kind, status)) => {
-                self.generators.push(GeneratorReport {
-                    name: name.to_owned(),
-                    kind,
-                    headroom: status.headroom,
-                    holders: status.holders.into_iter().map(Into::into).collect(),
-                });
-                status.findings
+            Ok((report, findings)) => {
+                self.generators.push(report);
+                findings
             }
             Err(error) if error.kind() == ErrorKind::StoreUnavailable => return Err(error),
             Err(error) => vec![error.to_string()],

@@ -41,8 +41,8 @@ impl Sample {
         };
         let column = self.only(&found, what, "--column")?;
         let key = match &options.key_column {
-            _ if options.wanted != Wanted::KeyedTimes => None,
             Some(name) => Some(self.named(name, "--key-column")?),
+            None if options.wanted != Wanted::KeyedTimes => None,
             None => Some(self.key_candidates(column)),
         };
         let key = match key.as_deref() {
@@ -122,17 +122,19 @@ impl Sample {
 
     fn candidates(&self, options: &Options) -> Vec<usize> {
         let called = |name: &str| self.filter(|it| self.name(it).eq_ignore_ascii_case(name));
-        if options.wanted == Wanted::Ids {
-            return match called("id") {
-                none if none.is_empty() => self.filter(|it| self.may_hold(it, Wanted::Ids)),
-                // MongoDB and Elasticsearch call their own ID `_id`.
-                id => [id, called("_id")].concat(),
-            };
-        }
         let named_key = options
             .key_column
             .as_ref()
             .and_then(|name| self.named(name, "").ok());
+        if options.wanted == Wanted::Ids {
+            return match called("id") {
+                none if none.is_empty() => self.filter(|it| {
+                    self.may_hold(it, Wanted::Ids) && named_key.as_deref() != Some(&[it])
+                }),
+                // MongoDB and Elasticsearch call their own ID `_id`.
+                id => [id, called("_id")].concat(),
+            };
+        }
         let is_key =
             |index| is_key_name(self.name(index)) || named_key.as_deref() == Some(&[index]);
         let found = self.filter(|index| self.may_hold(index, Wanted::Times) && !is_key(index));

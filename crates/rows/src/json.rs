@@ -148,6 +148,8 @@ impl Json {
         if options.wanted == Wanted::KeyedTimes {
             options.wanted = Wanted::Times;
         }
+        // A row that lacks its key gets an error of its own.
+        options.key_column.take_if(|name| !sample.has(name));
         if sample.has(&self.column) && sample.could_serve(&options) {
             let (column, _) = sample.choose(&options, &mut summary)?;
             if sample.names[column] != self.column {

@@ -10,7 +10,7 @@ use serde::Serialize;
 pub struct Options {
     /// A header in any letter case, or a number from 1.
     pub column: Option<String>,
-    /// The same for the keys of [`Wanted::KeyedTimes`].
+    /// The same for a key beside each value. [`Wanted::KeyedTimes`] looks for one without it.
     pub key_column: Option<String>,
     /// In a workbook, a sheet's name in any letter case.
     pub sheet: Option<String>,
@@ -56,7 +56,7 @@ pub struct Row<'a> {
     pub line: u64,
     /// The chosen column's text, without the spaces, quotes and guards around it.
     pub cell: Result<&'a str, Unreadable>,
-    /// The key, for [`Wanted::KeyedTimes`].
+    /// The key, if a column of keys is read.
     pub key: Option<&'a str>,
 }
 

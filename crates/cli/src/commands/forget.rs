@@ -31,6 +31,10 @@ pub(crate) struct Args {
     #[arg(long, group = "subject")]
     floor: bool,
 
+    /// Under per_key, the key whose last raise is undone
+    #[arg(long, value_name = "K", requires = "floor", conflicts_with_all = ["node", "issued"], allow_hyphen_values = true)]
+    key: Option<String>,
+
     /// Also forget which IDs it issued, if none of them is kept anywhere
     #[arg(long, group = "subject")]
     issued: bool,
@@ -46,6 +50,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
         let admin = global.nivid()?.generator_admin(&self.name)?;
+        let admin = (self.key.as_deref().into_iter()).try_fold(admin, GeneratorAdmin::key)?;
         let (what, subject, risk) = self.describe(admin.settings())?;
         if !self.yes {
             let warning = format!("if {subject} is forgotten, {risk}; add --yes to go ahead");
@@ -91,7 +96,10 @@ impl Args {
             }
             None if self.floor => (
                 Forget::Floor,
-                format!("the last raise of {name}"),
+                match &self.key {
+                    Some(key) => format!("the last raise of the key {key:?} of {name}"),
+                    None => format!("the last raise of {name}"),
+                },
                 "IDs between the floor before it and that raise can be issued",
             ),
             None if self.issued => (

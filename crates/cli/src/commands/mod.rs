@@ -10,6 +10,7 @@ mod generate;
 mod init;
 mod layout;
 mod make;
+mod prune;
 mod public;
 mod raise;
 mod range;
@@ -38,6 +39,7 @@ pub(crate) enum Command {
     Recover(recover::Args),
     Raise(raise::Args),
     Forget(forget::Args),
+    Prune(prune::Args),
     Copy(copy::Args),
     Audit(audit::Args),
     Serve(serve::Args),
@@ -67,6 +69,7 @@ impl Command {
             Self::Recover(args) => args.run(global, out),
             Self::Raise(args) => args.run(global, out),
             Self::Forget(args) => args.run(global, out),
+            Self::Prune(args) => args.run(global, out),
             Self::Copy(args) => args.run(global, out),
             Self::Audit(args) => args.run(global, out),
             Self::Serve(args) => args.run(global, out),

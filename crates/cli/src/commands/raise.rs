@@ -13,7 +13,7 @@ use crate::output::Output;
 /// Keep a generator's new IDs above existing ones, for a migration or after a restore
 ///
 /// It waits for the running processes to drop their lower IDs, and exits 0 only when none can
-/// still issue one. It also ends the generator's pause.
+/// still issue one. It also ends the generator's pause, unless it is for one key.
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("ids").required(true),
@@ -31,6 +31,14 @@ pub(crate) struct Args {
     /// A list or table of IDs, in any order; - is stdin
     #[arg(long, group = "ids", value_name = "FILE")]
     above_all: Option<PathBuf>,
+
+    /// Under per_key, raise only this key
+    #[arg(long, value_name = "K", allow_hyphen_values = true)]
+    key: Option<String>,
+
+    /// Under per_key, the column that has each ID's key [default: the {key} in each serial]
+    #[arg(long, value_name = "C", conflicts_with_all = ["key", "above"])]
+    key_column: Option<String>,
 
     /// Accept an ID from the future, though a Snowflake then issues nothing until that time; a
     /// counter's huge jump; random serials that use up most of their period; or, in a pause, a
@@ -55,10 +63,13 @@ impl Args {
         check_encoding(admin.settings(), self.encoding)?;
         let admin = admin.force(self.force).encoding(self.encoding);
         let admin = self.gone.apply(admin, GeneratorAdmin::gone);
+        let admin = (self.key.as_deref().into_iter()).try_fold(admin, GeneratorAdmin::key)?;
         let (raised, read) = match &self.above {
             Some(latest) => (admin.raise(latest)?, None),
             None => {
-                let mut rows = Rows::open(self.above_all.as_deref(), self.column.options())?;
+                let mut options = self.column.options();
+                options.key_column = self.key_column;
+                let mut rows = Rows::open(self.above_all.as_deref(), options)?;
                 (admin.raise_all(&mut rows)?, Some(rows.summary()))
             }
         };
@@ -77,6 +88,10 @@ impl Args {
 impl IdList for &mut Rows {
     fn read_next(&mut self, read: &mut dyn FnMut(&str) -> Result<()>) -> Result<bool> {
         self.read_row(read)
+    }
+
+    fn last_key(&self) -> Option<&str> {
+        self.last_key.as_deref()
     }
 }
 

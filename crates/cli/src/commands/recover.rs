@@ -30,6 +30,14 @@ pub(crate) struct Args {
     #[arg(long, group = "way", value_name = "NAME")]
     new: Option<String>,
 
+    /// With --new: only this key was never used, or for a serial not in the present period
+    #[arg(long, value_name = "K", requires = "new", conflicts_with_all = ["skip", "nothing_lost", "new_keys", "all_new"], allow_hyphen_values = true)]
+    key: Option<String>,
+
+    /// Every key of this generator that the store has no record of is new, now and later
+    #[arg(long, group = "way", value_name = "NAME")]
+    new_keys: Option<String>,
+
     /// As --new, for every counter and serial that the store has no record of, now and later
     #[arg(long, group = "way")]
     all_new: bool,
@@ -42,14 +50,24 @@ impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
         let nivid = global.nivid()?;
         let admin = self.gone.apply(nivid.store_admin()?, StoreAdmin::gone);
-        let recovered = match (self.skip, &self.new) {
-            (Some(numbers), _) => admin.skip(numbers)?,
-            (_, Some(name)) => admin.declare_new(Some(name))?,
+        let recovered = match (self.skip, &self.new, &self.new_keys) {
+            (Some(numbers), ..) => admin.skip(numbers)?,
+            (_, Some(name), _) if self.key.is_none() => admin.declare_new(Some(name))?,
+            (_, Some(name), _) | (.., Some(name)) => {
+                admin.declare_new_keys(name, self.key.as_deref())?
+            }
             _ if self.all_new => admin.declare_new(None)?,
             _ if self.nothing_lost => admin.nothing_lost()?,
             _ => return report(&admin.recovery()?, &nivid, global, out),
         };
-        Ok(write_outcome(&recovered, &nivid.status()?, global, out)?)
+        let is_about_keys = self.key.is_some() || self.new_keys.is_some();
+        Ok(write_outcome(
+            &recovered,
+            is_about_keys,
+            &nivid.status()?,
+            global,
+            out,
+        )?)
     }
 }
 
@@ -69,6 +87,7 @@ fn report(recovery: &Recovery, nivid: &Nivid, global: &Global, out: &mut Output)
             "pause": pause,
             "writes_lost": recovery.is_proven,
             "waiting": recovery.waiting,
+            "doubts_new_keys": recovery.doubts_new_keys,
             "silent": silent,
             "suggested_skip": recovery.suggested_skip,
             "ways_on": ways,
@@ -137,11 +156,19 @@ fn ways_on(recovery: &Recovery, needs_action: bool) -> Vec<String> {
                 .to_owned(),
         );
     }
+    ways.extend(recovery.doubts_new_keys.iter().map(|name| {
+        format!(
+            "A key of {name} that was first used after the last good state has no record, and is \
+             refused. `nivid raise {name}` each such key, and then run `nivid recover --new-keys \
+             {name}` to take new keys again."
+        )
+    }));
     ways
 }
 
 fn write_outcome(
     recovered: &Recovered,
+    is_about_keys: bool,
     status: &Status,
     global: &Global,
     out: &mut Output,
@@ -159,6 +186,10 @@ fn write_outcome(
         _ if !recovered.was_paused => {
             writeln!(out, "The store is not paused, so nothing was changed.")?
         }
+        names if names.is_empty() && is_about_keys => writeln!(
+            out,
+            "The declaration is stored. The generator is still paused."
+        )?,
         names if names.is_empty() => out.row("Resumed", "the store")?,
         names => out.row("Resumed", names)?,
     }

@@ -3,6 +3,7 @@ use std::io::{self, Write};
 use nivid::report::{
     CountReport, GeneratorReport, Headroom, PoolReport, ScriptReport, Status, StoreReport,
 };
+use nivid::{Error, Nivid, Result};
 
 use crate::failure::{Failure, Outcome};
 use crate::global::Global;
@@ -12,12 +13,19 @@ use crate::output::Output;
 ///
 /// It changes no record, and exits 1 if something needs attention.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// Show this key's count, in each generator with per_key
+    #[arg(long, value_name = "K", allow_hyphen_values = true)]
+    key: Option<String>,
+}
 
 impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
         let nivid = global.nivid()?;
         let mut status = nivid.status()?;
+        if let Some(key) = &self.key {
+            narrow_to_key(&mut status, &nivid, key)?;
+        }
         if let Err(error) = nivid_server::check_settings(nivid.settings()) {
             let finding = format!("a server would not start: {}", error.message());
             status.findings.push(finding);
@@ -39,6 +47,26 @@ impl Args {
         } else {
             Err(Failure::Finding)
         }
+    }
+}
+
+/// Leaves the generators that count keys, each with the count and the findings of `key`.
+fn narrow_to_key(status: &mut Status, nivid: &Nivid, key: &str) -> Result<()> {
+    let generators = std::mem::take(&mut status.generators);
+    for GeneratorReport { name, headroom, .. } in generators {
+        let of_name = format!("{name}: ");
+        status.findings.retain(|it| !it.starts_with(&of_name));
+        if matches!(headroom, Some(Headroom::Count(count)) if count.keys.is_some()) {
+            let (report, findings) = nivid.generator_admin(&name)?.key(key)?.status()?;
+            status.generators.push(report);
+            status
+                .findings
+                .extend(findings.iter().map(|it| format!("{of_name}{it}")));
+        }
+    }
+    match status.generators.is_empty() && status.findings.is_empty() {
+        true => Err(Error::invalid("no generator has per_key; leave out --key")),
+        false => Ok(()),
     }
 }
 
@@ -106,9 +134,13 @@ fn write_count(count: &CountReport, out: &mut Output) -> io::Result<()> {
         ("Template", &count.template),
         ("Zone", &count.zone),
         ("Period", &count.period),
+        ("Key", &count.key),
         ("Next", &count.next.map(|next| next.to_string())),
     ] {
         value.iter().try_for_each(|value| out.row(label, value))?;
+    }
+    if let Some((keys, limit)) = count.keys.zip(count.max_keys) {
+        return out.row("Keys", format_args!("{keys} of {limit} used"));
     }
     let (left, all) = (count.remaining, count.capacity);
     out.row("Numbers", format_args!("{left} of {all} left"))

@@ -8,6 +8,8 @@ mod exports;
 mod files;
 mod formats;
 mod generate;
+#[cfg(target_os = "linux")]
+mod key_repair;
 mod ksuids;
 mod layouts;
 mod links;

@@ -19,9 +19,9 @@ pub use inspect::{StoreStatus, inspect};
 pub use recover::{Recovered, Recovery};
 pub use store::{StoreAdmin, init};
 
-pub use crate::kinds::blocks::CountStatus;
+pub use crate::kinds::blocks::{CountStatus, KeyCount};
 pub use crate::kinds::counter::CounterAdmin;
 pub use crate::kinds::operating::holder::Holder;
-pub use crate::kinds::serial::SerialAdmin;
+pub use crate::kinds::serial::{Pruned, SerialAdmin};
 pub use crate::kinds::snowflake::{PoolStatus, SnowflakeAdmin};
 pub use crate::reserve::Survey;

@@ -1,14 +1,17 @@
 //! The ways out of a pause.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::inspect;
 use crate::clock::{span, to_millis};
-use crate::kinds::blocks::count::lift;
+use crate::kinds::blocks::count::{lift, lift_for};
 use crate::kinds::definition::stored::{self, StoredKind};
+use crate::kinds::keyed::TenantKey;
 use crate::kinds::operating::context::AdminContext;
 use crate::kinds::operating::holder::Holder;
-use crate::kinds::operating::live_records::live_counts;
+use crate::kinds::operating::live_records::{live_counts, live_key_prefixes};
+use crate::kinds::operating::many::for_each;
 use crate::kinds::operating::repair::{Repair, definitions, end_pause, unanswered, waiting_names};
 use crate::reserve::presence::Presence;
 use crate::reserve::{Definition, Loss, RecordStore, Reservation, Root, check_name, keys, trust};
@@ -42,6 +45,8 @@ pub struct Recovery {
     pub suggested_skip: Option<u64>,
     /// Whether a counter or serial without a record is refused until it is raised or declared new.
     pub doubts_new_names: bool,
+    /// The generators that refuse a key without a record, until it is raised or declared new.
+    pub doubts_new_keys: Vec<String>,
 }
 
 /// What a way out of a pause did.
@@ -65,8 +70,7 @@ pub(super) async fn report(context: &AdminContext) -> Result<Recovery> {
         );
         // The records that are left may be older than the root was.
         let definitions = definitions(&records).await?;
-        let counts = definitions.values().flat_map(|it| &it.counts).collect();
-        let skip = suggest_skip(&records, records.now_ms().await?, counts).await?;
+        let skip = suggest_skip(&records, records.now_ms().await?, &definitions).await?;
         return Ok(Recovery {
             pause: Some(Error::new(ErrorKind::NotInitialised, message)),
             is_empty: definitions.is_empty(),
@@ -86,8 +90,9 @@ pub(super) async fn report(context: &AdminContext) -> Result<Recovery> {
     let waiting = waiting_names(&root, &definitions);
     let suggested_skip = match root.pause.as_ref().filter(|_| !waiting.is_empty()) {
         Some(pause) => {
-            let keys = waiting.iter().flat_map(|name| &definitions[name].counts);
-            Some(suggest_skip(&records, pause.at_ms, keys.collect()).await?)
+            let mut waits = definitions.clone();
+            waits.retain(|name, _| waiting.binary_search(name).is_ok());
+            Some(suggest_skip(&records, pause.at_ms, &waits).await?)
         }
         None => None,
     };
@@ -97,6 +102,7 @@ pub(super) async fn report(context: &AdminContext) -> Result<Recovery> {
         is_proven: root.pause.as_ref().is_some_and(|pause| pause.proven),
         can_be_false_alarm: root.pause.as_ref().is_some_and(|pause| !pause.proven),
         doubts_new_names: root.last_loss().is_some_and(|loss| !loss.all_new),
+        doubts_new_keys: names_that_doubt_keys(&root, &definitions),
         waiting,
         silent,
         suggested_skip,
@@ -109,22 +115,90 @@ pub(super) async fn report(context: &AdminContext) -> Result<Recovery> {
 async fn suggest_skip(
     records: &RecordStore,
     loss_ms: i64,
-    count_keys: Vec<&String>,
+    definitions: &BTreeMap<String, Definition>,
 ) -> Result<u64> {
     let registered = records.read_all::<Presence>(keys::PROCESSES).await?;
     let processes = registered.iter().filter(|(_, it)| !it.record.is_vacant());
     let processes = processes.count() as u64 + 1;
     let mut largest = SMALLEST_BLOCK * 2 * BLOCK_GROWTH;
-    for key in count_keys {
-        if let Some(stored) = records.read::<Reservation>(key).await? {
-            let silent_ms = loss_ms.saturating_sub(stored.record.written_ms).max(0) as u64;
+    for (name, definition) in definitions {
+        for pace in paces(records, name, definition, loss_ms).await? {
+            let silent_ms = loss_ms.saturating_sub(pace.written_ms).max(0) as u64;
             let blocks = 2 * BLOCK_GROWTH + silent_ms / BLOCK_MS;
-            let block = stored.record.added.max(SMALLEST_BLOCK);
-            largest = largest.max(block.saturating_mul(blocks));
+            largest = largest.max(pace.block.max(SMALLEST_BLOCK).saturating_mul(blocks));
         }
     }
     let digits = (largest.saturating_mul(processes) - 1).ilog10() + 1;
     Ok(10u64.saturating_pow(digits))
+}
+
+/// How large a count's last block was, and when it was written.
+struct Pace {
+    block: u64,
+    written_ms: i64,
+}
+
+/// All keys count as one, with the largest block and the latest claim. A key that has been idle for
+/// months does not show how old the store's state is.
+async fn paces(
+    records: &RecordStore,
+    name: &str,
+    definition: &Definition,
+    loss_ms: i64,
+) -> Result<Vec<Pace>> {
+    let mut paces = Vec::new();
+    for key in &definition.counts {
+        if let Some(stored) = records.read::<Reservation>(key).await? {
+            paces.push(Pace {
+                block: stored.record.added,
+                written_ms: stored.record.written_ms,
+            });
+        }
+    }
+    let (mut block, mut claimed_ms) = (0, None);
+    for prefix in live_key_prefixes(name, definition, loss_ms)? {
+        let mut walk = records.walk(&prefix);
+        while let Some(page) = walk.next_page().await? {
+            for (key, text) in page {
+                let record = records.parse::<Reservation>(&key, text)?.record;
+                block = record.added.max(block);
+                // A holder's report was written after the loss.
+                if record.claimed_from.is_none() {
+                    claimed_ms = claimed_ms.max(Some(record.written_ms));
+                }
+            }
+        }
+    }
+    paces.push(Pace {
+        block,
+        written_ms: claimed_ms.unwrap_or(loss_ms),
+    });
+    Ok(paces)
+}
+
+fn names_that_doubt_keys(root: &Root, definitions: &BTreeMap<String, Definition>) -> Vec<String> {
+    let doubts = |definition: &Definition| {
+        stored::is_per_key(&definition.settings)
+            && root
+                .last_loss()
+                .is_some_and(|loss| definition.keys_new.as_ref() != Some(&loss.id))
+    };
+    let doubting = definitions
+        .iter()
+        .filter(|(_, definition)| doubts(definition));
+    doubting.map(|(name, _)| name.clone()).collect()
+}
+
+/// Moves the count with the record `key` on by `skip`, from the highest position that is known.
+async fn skip_count(
+    records: &RecordStore,
+    name: &str,
+    key: &str,
+    inherited: u64,
+    skip: u64,
+) -> Result<()> {
+    let floor = records.floor(&keys::count_floor(key)).await?.floor;
+    lift(records, name, key, floor.max(inherited), skip).await
 }
 
 pub(super) async fn skip(context: &AdminContext, skip: u64) -> Result<Recovered> {
@@ -141,19 +215,32 @@ pub(super) async fn skip(context: &AdminContext, skip: u64) -> Result<Recovered>
     await_reports(&repair).await?;
     let definitions = definitions(&records).await?;
     let resumed = waiting_names(&repair.root, &definitions);
-    let mut counts = Vec::new();
+    // A damaged floor must stop this before any count has moved.
     for name in &resumed {
         for key in live_counts(name, &definitions[name], pause.at_ms)? {
-            let floor = records.floor(&keys::count_floor(&key)).await?.floor;
-            counts.push((name, key, floor));
+            records.floor(&keys::count_floor(&key)).await?;
         }
     }
-    for (name, key, floor) in counts {
-        let inherited = match stored::read(&definitions[name].settings) {
-            Some(StoredKind::Counter(scale)) => scale.position_from(definitions[name].issued_below),
+    for name in &resumed {
+        let definition = &definitions[name];
+        let inherited = match stored::read(&definition.settings) {
+            Some(StoredKind::Counter(scale)) => scale.position_from(definition.issued_below),
             _ => 0,
         };
-        lift(&records, name, &key, floor.max(inherited), skip).await?;
+        for key in live_counts(name, definition, pause.at_ms)? {
+            skip_count(&records, name, &key, inherited, skip).await?;
+        }
+        // Each key's record takes the skip itself. One shared value could be restored without the
+        // records that have used it, or they without it.
+        for prefix in live_key_prefixes(name, definition, pause.at_ms)? {
+            let mut walk = records.walk(&prefix);
+            while let Some(page) = walk.next_page().await? {
+                for_each(&page, |(key, _)| {
+                    skip_count(&records, name, key, inherited, skip)
+                })
+                .await?;
+            }
+        }
     }
     repair.signal_with(end_pause).await?;
     // On one host the Snowflakes' wait is short, and a script can then go straight on.
@@ -213,17 +300,76 @@ async fn await_renewals(repair: &Repair) -> Result<()> {
     }
 }
 
-/// Without a `name`, every counter and serial that has no record is new.
-pub(super) async fn declare_new(context: &AdminContext, name: Option<&str>) -> Result<Recovered> {
+/// The repair, and the ID of the loss that something is declared new after, if there was one.
+async fn begin_declaration(
+    context: &AdminContext,
+    name: Option<&str>,
+) -> Result<Option<(Repair, String)>> {
     name.map_or(Ok(()), |name| check_name("generator", name))?;
-    let mut repair = Repair::begin(context, name).await?;
-    let Some(loss) = repair.root.last_loss().map(|loss| loss.id.clone()) else {
-        return Ok(Recovered::default());
-    };
+    let repair = Repair::begin(context, name).await?;
     if let Some(pause) = repair.root.pause.as_ref().filter(|pause| pause.stops_all) {
         let consequence = "end that first, by one of the ways that `nivid recover` shows";
         return Err(pause.error(&repair.records.location(), consequence));
     }
+    let loss = repair.root.last_loss().map(|loss| loss.id.clone());
+    Ok(loss.map(|loss| (repair, loss)))
+}
+
+/// Without a `key`, every key of `name` that has no record is new.
+pub(super) async fn declare_new_keys(
+    context: &AdminContext,
+    name: &str,
+    key: Option<&str>,
+) -> Result<Recovered> {
+    let tenant = key.map(TenantKey::new).transpose()?;
+    let Some((mut repair, loss)) = begin_declaration(context, Some(name)).await? else {
+        return Ok(Recovered::default());
+    };
+    let (records, definition_key) = (&repair.records, keys::definition(name));
+    let definition = records.read::<Definition>(&definition_key).await?;
+    let definition = definition.map(|stored| stored.record).unwrap_or_default();
+    if !stored::is_per_key(&definition.settings) {
+        return Err(Error::invalid(format!(
+            "the store does not know {name} as a generator with per_key; check the name, or see \
+             `nivid recover`"
+        )));
+    }
+    if let Some(tenant) = tenant {
+        let now_s = records.now_ms().await? / 1000;
+        let period = match stored::read(&definition.settings) {
+            Some(StoredKind::Serial(template)) => template.periods(now_s..=now_s)?.pop_first(),
+            _ => None,
+        };
+        let key = tenant.record(name, period.as_deref().unwrap_or(TenantKey::NO_PERIOD));
+        let record = records.read::<Reservation>(&key).await?;
+        if record.is_some_and(|stored| stored.record.ceiling > 0) {
+            return Err(Error::invalid(format!(
+                "the store has a record of the key {tenant} of {name}, so it is not new; see \
+                 `nivid recover`"
+            )));
+        }
+        lift_for(records, name, &key, Some(&tenant), 0, 0).await?;
+    } else {
+        let declare = |definition: &mut Definition| {
+            definition.keys_new = Some(loss.clone());
+            Ok(())
+        };
+        records.edit(&definition_key, declare).await?;
+    }
+    repair.signal().await?;
+    let waits = waiting_names(
+        &repair.root,
+        &BTreeMap::from([(name.to_owned(), definition)]),
+    );
+    let resumed = Vec::from_iter(waits.is_empty().then(|| name.to_owned()));
+    Ok(outcome(&repair.records, &repair.root, resumed))
+}
+
+/// Without a `name`, every counter and serial that has no record is new.
+pub(super) async fn declare_new(context: &AdminContext, name: Option<&str>) -> Result<Recovered> {
+    let Some((mut repair, loss)) = begin_declaration(context, name).await? else {
+        return Ok(Recovered::default());
+    };
     if let Some(name) = name {
         let records = &repair.records;
         let definition = records.read::<Definition>(&keys::definition(name)).await?;
@@ -232,7 +378,8 @@ pub(super) async fn declare_new(context: &AdminContext, name: Option<&str>) -> R
                 .read::<Reservation>(&keys::count(name, None))
                 .await?)
                 .is_some()
-            || !records.list(&keys::count(name, Some(""))).await?.is_empty();
+            || records.has_any(&keys::count(name, Some(""))).await?
+            || records.has_any(&keys::keyed(name, None)).await?;
         let declare = |seen: Option<&Definition>| {
             let mut definition = seen.cloned().unwrap_or_default();
             let is_snowflake = stored::is_snowflake(definition.last_settings());
@@ -244,6 +391,7 @@ pub(super) async fn declare_new(context: &AdminContext, name: Option<&str>) -> R
             // A Snowflake still waits for the ranges that can have been lost.
             if !is_snowflake {
                 definition.resumed = Some(loss.clone());
+                definition.keys_new = Some(loss.clone());
             }
             definition.backfills_resumed = Some(loss.clone());
             Ok(Some(definition))

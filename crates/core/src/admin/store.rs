@@ -96,7 +96,7 @@ impl StoreAdmin {
     ///
     /// It is refused while a process that may hold blocks is silent. An emptied store gets a new
     /// root. Counters and serials without a record stay refused, until they are raised or
-    /// [declared new](Self::declare_new).
+    /// [declared new](Self::declare_new), and [so do keys](Self::declare_new_keys).
     pub fn skip(&self, numbers: u64) -> Result<Recovered> {
         block_on(self.skip_async(numbers))
     }
@@ -126,6 +126,17 @@ impl StoreAdmin {
     /// [`declare_new`](Self::declare_new), on any executor.
     pub async fn declare_new_async(&self, name: Option<&str>) -> Result<Recovered> {
         recover::declare_new(&self.context, name).await
+    }
+
+    /// After a loss, says that `key` of the generator `name` was never used, or for a serial not in
+    /// the present period. `None` says so of each of its keys without a record, now and later.
+    pub fn declare_new_keys(&self, name: &str, key: Option<&str>) -> Result<Recovered> {
+        block_on(self.declare_new_keys_async(name, key))
+    }
+
+    /// [`declare_new_keys`](Self::declare_new_keys), on any executor.
+    pub async fn declare_new_keys_async(&self, name: &str, key: Option<&str>) -> Result<Recovered> {
+        recover::declare_new_keys(&self.context, name, key).await
     }
 
     /// Seals this store, copies it whole to the empty `target`, and reads the copy back. Running

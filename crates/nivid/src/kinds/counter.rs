@@ -1,5 +1,6 @@
 //! `kind = "counter"`: dense rising integers.
 
+use std::iter;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
@@ -12,8 +13,7 @@ use serde::de::IgnoredAny;
 use super::kind::{Checked, Definition, GeneratorStatus, Kind, Setup, StoreRules, has_no_nodes};
 use crate::config::section::{Section, keys_of};
 use crate::config::values::Span;
-use crate::repair::{Forget, Given, Raised, RepairOptions};
-use crate::report::{CountReport, Headroom};
+use crate::repair::{Forget, Given, Raised, RepairOptions, require_key};
 
 #[derive(Deserialize)]
 struct Config {
@@ -106,7 +106,8 @@ struct CounterSetup {
 impl CounterSetup {
     fn admin(&self, store: Arc<dyn Store>, options: &RepairOptions) -> Result<CounterAdmin> {
         let admin = self.builder.clone().admin(store)?.force(options.force);
-        Ok(options.with_gone(admin, CounterAdmin::gone))
+        let admin = options.with_gone(admin, CounterAdmin::gone);
+        (options.key.as_deref().into_iter()).try_fold(admin, CounterAdmin::key)
     }
 }
 
@@ -129,11 +130,16 @@ impl Setup for CounterSetup {
 
     fn status(&self, store: Arc<dyn Store>, survey: &Survey) -> Result<GeneratorStatus> {
         let count = self.builder.clone().admin(store)?.status_in(survey)?;
-        Ok(GeneratorStatus {
-            headroom: Some(Headroom::Count(CountReport::new(&count, None))),
-            holders: Vec::from_iter(count.holder),
-            findings: count.findings,
-        })
+        Ok(GeneratorStatus::of_count(count, None))
+    }
+
+    fn counts_keys(&self) -> bool {
+        self.needs_key()
+    }
+
+    fn status_of_key(&self, store: Arc<dyn Store>, key: &str) -> Result<GeneratorStatus> {
+        let count = self.builder.clone().admin(store)?.key(key)?.status()?;
+        Ok(GeneratorStatus::of_count(count, None))
     }
 
     fn raise(
@@ -142,9 +148,22 @@ impl Setup for CounterSetup {
         options: &RepairOptions,
         given: Given<'_>,
     ) -> Result<Raised> {
-        let (first, mut others) = given.read(|text| options.encoding.parse(text))?;
-        let largest = others.try_fold(first, |largest, id| id.map(|id| id.max(largest)))?;
-        let holders = self.admin(store, options)?.raise(largest)?;
+        let (admin, parse) = (self.admin(store, options)?, |text: &str| {
+            options.encoding.parse(text)
+        });
+        let (first, others) = given.read_with_keys(parse)?;
+        let (has_keys, mut largest) = (first.0.is_some(), first.1);
+        let mut values = iter::once(Ok(first)).chain(others).inspect(|value| {
+            if let Ok((_, id)) = value {
+                largest = largest.max(*id);
+            }
+        });
+        let holders = if has_keys {
+            admin.raise_keys(values.map(require_key))?
+        } else {
+            values.try_for_each(|value| value.map(drop))?;
+            admin.raise(largest)?
+        };
         Ok(Raised::new(&self.name, largest, None, holders))
     }
 

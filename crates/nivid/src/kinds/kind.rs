@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use nivid_core::admin::{Holder, Survey};
+use nivid_core::admin::{CountStatus, Holder, SerialAdmin, Survey};
 use nivid_core::format::{Format, TextFormat};
 use nivid_core::layout::Role;
-use nivid_core::{Error, Generator, Result, SnowflakeBuilder, Store};
+use nivid_core::{Error, Generator, Result, SnowflakeBuilder, Store, Template};
 
 use crate::config::section::Section;
 use crate::repair::{Forget, Given, Raised, RepairOptions};
-use crate::report::Headroom;
+use crate::report::{CountReport, Headroom};
 
 /// A kind of generator: how one is set up from the settings, by its name alone, or from a store.
 pub(crate) trait Kind: Sync {
@@ -64,6 +64,21 @@ pub(crate) trait Setup: Send + Sync + 'static {
         Ok(GeneratorStatus::default())
     }
 
+    /// Whether it has a count for each key.
+    fn counts_keys(&self) -> bool {
+        false
+    }
+
+    /// For one that [counts keys](Self::counts_keys).
+    fn status_of_key(&self, _: Arc<dyn Store>, _key: &str) -> Result<GeneratorStatus> {
+        Ok(GeneratorStatus::default())
+    }
+
+    /// For what only a kind with periods can do.
+    fn serial_admin(&self, _: Arc<dyn Store>, _: &RepairOptions) -> Option<Result<SerialAdmin>> {
+        None
+    }
+
     fn raise(&self, _: Arc<dyn Store>, _: &RepairOptions, _: Given<'_>) -> Result<Raised> {
         Err(has_no_records(self.format().name(), "raise"))
     }
@@ -88,6 +103,16 @@ pub(crate) struct GeneratorStatus {
     pub(crate) headroom: Option<Headroom>,
     pub(crate) holders: Vec<Holder>,
     pub(crate) findings: Vec<String>,
+}
+
+impl GeneratorStatus {
+    pub(crate) fn of_count(count: CountStatus, template: Option<&Template>) -> Self {
+        Self {
+            headroom: Some(Headroom::Count(CountReport::new(&count, template))),
+            holders: Vec::from_iter(count.holder),
+            findings: count.findings,
+        }
+    }
 }
 
 /// What the settings ask of the store, for every generator.

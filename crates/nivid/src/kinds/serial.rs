@@ -13,8 +13,7 @@ use serde::de::IgnoredAny;
 use super::kind::{Checked, Definition, GeneratorStatus, Kind, Setup, StoreRules, has_no_nodes};
 use crate::config::section::{Section, keys_of};
 use crate::config::values::Span;
-use crate::repair::{Forget, Given, Raised, RepairOptions};
-use crate::report::{CountReport, Headroom};
+use crate::repair::{Forget, Given, Raised, RepairOptions, require_key};
 
 const BUILT_IN_TEMPLATE: &str = "ID-{date:%Y%m%d}-{random:8}";
 
@@ -138,7 +137,8 @@ impl SerialSetup {
 
     fn admin(&self, store: Arc<dyn Store>, options: &RepairOptions) -> Result<SerialAdmin> {
         let admin = self.builder.clone().admin(store)?.force(options.force);
-        Ok(options.with_gone(admin, SerialAdmin::gone))
+        let admin = options.with_gone(admin, SerialAdmin::gone);
+        (options.key.as_deref().into_iter()).try_fold(admin, SerialAdmin::key)
     }
 }
 
@@ -169,18 +169,34 @@ impl Setup for SerialSetup {
 
     fn status(&self, store: Arc<dyn Store>, survey: &Survey) -> Result<GeneratorStatus> {
         let count = self.builder.clone().admin(store)?.status_in(survey)?;
-        let headroom = Headroom::Count(CountReport::new(&count, Some(&self.template)));
-        let findings = count.findings.into_iter();
+        let status = GeneratorStatus::of_count(count, Some(&self.template));
+        let findings = status.findings.into_iter();
         #[cfg(feature = "redis")]
         let findings = findings.chain(self.redis_set.clone().and_then(|set| {
             let probed = set.and_then(|set| set.probe(&self.template));
             probed.err().map(|error| error.to_string())
         }));
         Ok(GeneratorStatus {
-            headroom: Some(headroom),
-            holders: Vec::from_iter(count.holder),
             findings: findings.collect(),
+            ..status
         })
+    }
+
+    fn serial_admin(
+        &self,
+        store: Arc<dyn Store>,
+        options: &RepairOptions,
+    ) -> Option<Result<SerialAdmin>> {
+        Some(self.admin(store, options))
+    }
+
+    fn counts_keys(&self) -> bool {
+        self.needs_key()
+    }
+
+    fn status_of_key(&self, store: Arc<dyn Store>, key: &str) -> Result<GeneratorStatus> {
+        let count = self.builder.clone().admin(store)?.key(key)?.status()?;
+        Ok(GeneratorStatus::of_count(count, Some(&self.template)))
     }
 
     fn raise(
@@ -190,19 +206,22 @@ impl Setup for SerialSetup {
         given: Given<'_>,
     ) -> Result<Raised> {
         let (admin, is_all) = (self.admin(store, options)?, given.is_all());
-        let (first, others) = given.read(|text| self.template.decode(text))?;
-        let (mut latest, mut count) = (first.clone(), 1);
+        let (first, others) = given.read_with_keys(|text| self.template.decode(text))?;
+        let (mut latest, mut count) = (first.1.clone(), 1);
         let others = others.inspect(|serial| {
             count += 1;
-            if let Ok(serial) = serial
+            if let Ok((_, serial)) = serial
                 && (serial.period(), serial.number()) > (latest.period(), latest.number())
             {
                 latest = serial.clone();
             }
         });
+        let has_keys = first.0.is_some();
+        let serials = iter::once(Ok(first.clone())).chain(others);
         let holders = match is_all {
-            true => admin.raise(iter::once(Ok(first)).chain(others))?,
-            false => admin.raise_above(first)?,
+            true if has_keys => admin.raise_keys(serials.map(require_key))?,
+            true => admin.raise(serials.map(|serial| Ok(serial?.1)))?,
+            false => admin.raise_above(first.1)?,
         };
         Ok(Raised {
             count: Some(count),

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use super::common::CommonPlan;
 use super::count::{Count, is_missing, lift};
 use crate::kinds::definition::{Purpose, StoreView};
+use crate::kinds::keyed::TenantKey;
 use crate::kinds::operating::context::AdminContext;
 use crate::kinds::operating::holder::Holder;
 use crate::kinds::operating::repair::Repair;
-use crate::reserve::{Definition, Floor, RecordStore, Reservation, keys};
+use crate::reserve::{Definition, Floor, Pause, RecordStore, Reservation, keys};
 use crate::{Error, ErrorKind, Result, Store};
 
 /// A counter, or one period of a serial, as its store has it.
@@ -17,6 +18,11 @@ use crate::{Error, ErrorKind, Result, Store};
 pub struct CountStatus {
     /// A serial's period: the values of its date, down to the day.
     pub period: Option<String>,
+    /// The key whose count this is.
+    pub key: Option<String>,
+    /// Under `per_key`, if no key was named: how many keys there are. The numbers below are then
+    /// those of a new key.
+    pub keys: Option<KeyCount>,
     /// Where the next block starts: a counter's value, or a serial's count before any shuffling.
     pub next: u64,
     /// How many numbers no process has reserved yet.
@@ -29,9 +35,21 @@ pub struct CountStatus {
     pub findings: Vec<String>,
 }
 
+/// How many keys a counter, or one period of a serial, has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KeyCount {
+    /// How many count towards the limit.
+    pub used: u64,
+    /// The limit, `max_keys`.
+    pub limit: u64,
+}
+
 pub(crate) struct CountAdmin {
     pub(crate) common: CommonPlan,
     pub(crate) context: AdminContext,
+    /// The one key that the calls are about.
+    pub(crate) tenant: Option<TenantKey>,
 }
 
 impl CountAdmin {
@@ -39,7 +57,26 @@ impl CountAdmin {
         Self {
             context: AdminContext::new(store, common.timeout, common.identity.store_id.clone()),
             common: common.clone(),
+            tenant: None,
         }
+    }
+
+    /// Checks a key that the operator gave.
+    pub(crate) fn tenant_of(&self, key: &str) -> Result<TenantKey> {
+        match self.common.per_key {
+            Some(_) => TenantKey::new(key),
+            None => Err(Error::invalid(format!(
+                "{} has one count, and none for each key; leave out the key",
+                self.common.name()
+            ))),
+        }
+    }
+
+    /// The refusal of a call that needs to know which key's count is meant.
+    pub(crate) fn lacks_key(&self) -> Error {
+        let message = format!("{} has a count for each key", self.common.name());
+        Error::invalid(message)
+            .with_remedy("say whose is meant with {key}, or in a table of IDs with {key_column}")
     }
 
     /// `next` in the result is a position.
@@ -55,6 +92,7 @@ impl CountAdmin {
             Some(_) => history.is_some_and(|history| history.is_copy),
             None => is_missing(records, common.name(), &count.key).await?,
         };
+        let is_unknown_key = common.per_key.is_some() && record.is_none();
         let lost = is_lost.then(|| {
             let message = format!(
                 "the record {} is gone, or is a copy; run `nivid recover`",
@@ -72,7 +110,10 @@ impl CountAdmin {
 
         let durability = records.once_in_survey("", records.durability()).await?;
         let errors = [
-            view.map_or_else(Some, |it| it.count_pause(count.first_claim_ms).or(lost)),
+            view.map_or_else(Some, |it| {
+                it.count_refusal(&count.key, count.first_claim_ms, is_unknown_key)
+                    .or(lost)
+            }),
             common.check_durability(records, &durability).err(),
             (remaining == 0).then(|| count.exhausted.clone()),
         ];
@@ -84,6 +125,8 @@ impl CountAdmin {
         }
         Ok(CountStatus {
             period: None,
+            key: count.tenant.as_ref().map(|it| it.as_str().to_owned()),
+            keys: None,
             next,
             remaining,
             capacity,
@@ -97,13 +140,14 @@ impl CountAdmin {
     /// is the count that callers draw from.
     pub(crate) async fn raise(
         &self,
-        floors: Vec<(String, u64)>,
+        mut floors: Vec<(String, u64)>,
         present: &Count,
     ) -> Result<Vec<Holder>> {
         let (name, identity) = (self.common.name(), &self.common.identity);
         let mut repair = Repair::begin(&self.context, Some(name)).await?;
         repair.counts_first_release = true;
         let view = identity.peek(&repair.records, Purpose::Repair).await??;
+        floors.retain(|(key, _)| view.closure(key).is_none());
         if !self.context.force {
             check_up_to_date(&repair.records, &view, &floors, present).await?;
         }
@@ -140,6 +184,9 @@ impl CountAdmin {
 
     /// Undoes the last raise of `count`, unless a block has been claimed from there.
     pub(crate) async fn forget_floor(&self, count: &Count) -> Result<()> {
+        if self.common.per_key.is_some() && count.tenant.is_none() {
+            return Err(self.lacks_key());
+        }
         let name = self.common.name();
         let mut repair = Repair::begin(&self.context, Some(name)).await?;
         let key = keys::count_floor(&count.key);
@@ -187,9 +234,16 @@ async fn check_up_to_date(
     if is_news && reached.max(present.positions.start) >= claimed_from {
         return Ok(());
     }
-    let problem = "it already knows of higher numbers than those given, which may be out of date";
-    Err(pause.error(&records.location(), problem).with_remedy(
+    Err(out_of_date(records, pause, ""))
+}
+
+/// `whose` follows "higher numbers", if it is not empty.
+pub(crate) fn out_of_date(records: &RecordStore, pause: &Pause, whose: &str) -> Error {
+    let problem = format!(
+        "it already knows of higher numbers{whose} than those given, which may be out of date"
+    );
+    pause.error(&records.location(), &problem).with_remedy(
         "give the highest that is in use now, or run `nivid recover`. Only if none higher was ever \
          issued, add {force}",
-    ))
+    )
 }

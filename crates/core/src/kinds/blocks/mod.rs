@@ -12,8 +12,8 @@ mod holder;
 mod refiller;
 mod sizer;
 
-pub(crate) use admin::CountAdmin;
-pub use admin::CountStatus;
+pub(crate) use admin::{CountAdmin, out_of_date};
+pub use admin::{CountStatus, KeyCount};
 pub(crate) use common::{CommonPlan, CommonSettings};
 pub(crate) use count::{Count, Scale};
 pub(crate) use held::{CallState, HeldBlocks, time_to_use};

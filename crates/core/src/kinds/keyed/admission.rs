@@ -15,8 +15,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// This is a stored format.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct KeyTally {
-    keys: u64,
+pub(super) struct KeyTally {
+    pub(super) keys: u64,
 }
 
 pub(crate) struct Admission {

@@ -3,6 +3,7 @@
 //! Each open key has the blocks and the refiller that a plain count has. Callers find them in one
 //! table, and queue a *job* when a key needs the store. One renewer follows the root for all keys.
 
+mod admin;
 mod admission;
 mod departed;
 mod dispatch;
@@ -16,6 +17,7 @@ mod source;
 mod table;
 mod tenant_key;
 
+pub(crate) use admin::KeyFloors;
 pub(crate) use admission::{Admission, Place, SeenTally};
 pub(crate) use limits::{KeyLimits, KeySettings};
 pub(crate) use series::{PeriodPlan, Series};

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::context::AdminContext;
 use super::holder::Holder;
-use super::live_records::live_keys;
+use super::live_records::live_records;
+use super::many::for_each;
 use crate::clock::span;
 use crate::kinds::blocks::count::is_missing;
 use crate::kinds::definition::stored::is_snowflake;
@@ -64,34 +65,49 @@ impl Repair {
     /// Writes each copied file again as the store's own, once the root has the pause for it. That of
     /// a past period stays a copy, and pauses the store if a generator ever comes back to it.
     async fn adopt_copies(&mut self, name: Option<&str>) -> Result<()> {
-        let records = &self.records;
-        if !records.store().is_local() {
+        if !self.records.store().is_local() {
             return Ok(());
         }
-        for key in live_keys(records, name).await? {
-            // A damaged record stops only its own generator.
-            let Ok((Some(stored), Some(history))) =
-                records.read_with_history::<AnyRecord>(&key).await
-            else {
-                continue;
-            };
-            if history.is_copy {
-                if !self
-                    .root
-                    .pause
-                    .as_ref()
-                    .is_some_and(|pause| pause.stops_all)
-                {
-                    trust::report_copy(records, &self.root.stamp.id).await?;
-                    self.root = trust::check_root_as_operator(records).await?;
-                }
-                // If it has changed meanwhile, its writer has made it the store's own.
-                records
-                    .swap(&key, Some(&stored), stored.record.clone())
+        let live = live_records(&self.records, name).await?;
+        let mut root = self
+            .adopt(self.root.clone(), Vec::from_iter(live.keys))
+            .await?;
+        // A command on one generator reads every key's record only once a copy has been noticed.
+        let is_thorough = name.is_none() || stops_all(&root);
+        for prefix in if is_thorough { &live.prefixes[..] } else { &[] } {
+            let mut walk = self.records.walk(prefix);
+            while let Some(page) = walk.next_page().await? {
+                root = self
+                    .adopt(root, page.into_iter().map(|(key, _)| key).collect())
                     .await?;
             }
         }
+        self.root = root;
         Ok(())
+    }
+
+    /// Adopts the copies among `keys`, and returns the root as it is afterwards.
+    async fn adopt(&self, mut root: Root, keys: Vec<String>) -> Result<Root> {
+        let records = &self.records;
+        // A damaged record stops only its own generator.
+        let read = |key| async move {
+            Ok(match records.read_with_history::<AnyRecord>(key).await {
+                Ok((Some(stored), Some(history))) if history.is_copy => Some((key, stored)),
+                _ => None,
+            })
+        };
+        let copies = for_each(&keys, |key| read(key.as_str())).await?;
+        let copies = Vec::from_iter(copies.into_iter().flatten());
+        if !copies.is_empty() && !stops_all(&root) {
+            trust::report_copy(records, &root.stamp.id).await?;
+            root = trust::check_root_as_operator(records).await?;
+        }
+        // If one has changed meanwhile, its writer has made it the store's own.
+        for_each(&copies, |(key, stored)| {
+            records.swap(key, Some(stored), stored.record.clone())
+        })
+        .await?;
+        Ok(root)
     }
 
     async fn find_missing_counts(&mut self, only: Option<&str>) -> Result<()> {
@@ -276,6 +292,10 @@ impl Repair {
         self.records.edit(key, undo).await?;
         self.signal().await
     }
+}
+
+fn stops_all(root: &Root) -> bool {
+    root.pause.as_ref().is_some_and(|pause| pause.stops_all)
 }
 
 /// Notes in the open pause that a write is known to be lost.

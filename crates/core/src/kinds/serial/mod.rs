@@ -19,6 +19,7 @@ mod period_span;
 mod periods;
 mod permutation;
 mod plan;
+mod prune;
 mod renewer;
 mod template;
 
@@ -27,4 +28,5 @@ pub use builder::SerialBuilder;
 pub use decode::DecodedSerial;
 pub use generator::Serial;
 pub(crate) use plan::CLAIM_MARGIN_S;
+pub use prune::Pruned;
 pub use template::Template;

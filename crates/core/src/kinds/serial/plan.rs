@@ -36,11 +36,6 @@ impl Plan {
         Ok(count.for_tenant(self.common.name(), dated.period(), tenant))
     }
 
-    /// [`count_of`](Self::count_of), for one key.
-    pub(super) fn keyed_count_of(&self, tenant: &TenantKey, period: &str) -> Count {
-        (self.count_of(period)).for_tenant(self.common.name(), period, tenant)
-    }
-
     /// A position is the number itself, or for `{random}` the count that is shuffled into it.
     pub(super) fn count_of(&self, period: &str) -> Count {
         let name = self.common.name();
