@@ -166,6 +166,40 @@ fn a_holder_whose_clock_is_behind_drops_its_block_and_pauses_nothing() {
 }
 
 #[test]
+fn a_holder_of_keys_whose_clock_is_behind_drops_their_blocks_and_pauses_nothing() {
+    let world = world_at("2026-03-10 12:00");
+    let settings = || invoices(DAILY).per_key(true).block(100).max_open_keys(2);
+    let (process, serial) = start(&world, -3 * DAY_MS, settings()).unwrap();
+    let ids = nivid::Generator::from(serial);
+    let next = |key| world.run(ids.for_key(key)?.next_text_async());
+    for key in ["a", "b", "c"] {
+        assert_eq!(next(key).unwrap(), "20260307-0001");
+    }
+    world.pass(ms(1_000));
+    assert_eq!(
+        prune(&world, settings(), "2026-03-09").unwrap().records,
+        4,
+        "with the tally"
+    );
+    for key in ["a", "c", "new"] {
+        refused(next(key), ClockSkew, &["pruned"]);
+    }
+    world.pass(ms(60_000));
+
+    process.host.step_clock(3 * DAY_MS);
+    assert_eq!(next("c").unwrap(), "20260310-0001");
+    world.run(ids.close_async()).unwrap();
+    assert!(
+        world
+            .store
+            .snapshot()
+            .iter()
+            .all(|(key, _)| !key.contains("03-07"))
+    );
+    assert_unpaused(&world);
+}
+
+#[test]
 fn a_write_that_lands_after_the_delete_reopens_nothing() {
     let world = world_at("2026-03-10 12:00");
     issue(&world, -2, invoices(DAILY)).unwrap();

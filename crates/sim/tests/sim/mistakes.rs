@@ -249,7 +249,7 @@ pub(crate) const MISTAKES: &[Mistake] = &[
         check: Check::RepeatedId,
         patches: &[Patch {
             file: "admin/copy.rs",
-            anchor: "records = copy_records(&wanted, &target).await?;",
+            anchor: "let copied = copy_records(&source, &target).await?;",
             becomes: "if PLANTED {
                           let early = Root { moved: None, ..root.clone() };
                           trust::create(&target, early, None).await?;
