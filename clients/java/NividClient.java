@@ -46,7 +46,7 @@ public final class NividClient {
   /** The most IDs that one request can have. */
   public static final int MAX_COUNT = 100_000;
 
-  private static final int MAX_ID_BYTES = 256;
+  private static final int MAX_ID_BYTES = 512;
   private static final int MAX_PROBLEM_BYTES = 16_384;
   private static final long FIRST_PAUSE = MILLISECONDS.toNanos(20);
   private static final long LONGEST_PAUSE = MILLISECONDS.toNanos(500);
@@ -120,7 +120,21 @@ public final class NividClient {
 
   /** Gives one ID of a Snowflake or a counter. */
   public long nextLong() {
-    String id = next();
+    return asLong(next());
+  }
+
+  /** Gives one ID for the shard or the tenant {@code key}, straight from a server. */
+  public String nextFor(String key) {
+    require(key != null, "the key is null; give one, or call next()");
+    return take(1, key).get(0);
+  }
+
+  /** Gives what {@link #nextFor} does, for a Snowflake or a counter. */
+  public long nextLongFor(String key) {
+    return asLong(nextFor(key));
+  }
+
+  private static long asLong(String id) {
     try {
       return Long.parseLong(id);
     } catch (NumberFormatException e) {
@@ -133,8 +147,11 @@ public final class NividClient {
     return take(count, null);
   }
 
-  /** Gives {@code count} new IDs in the shard of {@code key}, straight from a server. */
+  /** Gives {@code count} new IDs for the shard or the tenant {@code key}, from a server. */
   public List<String> take(int count, String key) {
+    // It would be sent with a question mark in that place, which is another tenant's key.
+    require(key == null || UTF_8.newEncoder().canEncode(key),
+        "the key has half of a surrogate pair; give whole characters");
     try {
       return fetch(checkedCount("count", count), key, System.nanoTime() + timeout).ids;
     } catch (InterruptedException e) {

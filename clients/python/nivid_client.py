@@ -30,7 +30,7 @@ __all__ = ["MAX_COUNT", "NividClient", "NividError"]
 
 MAX_COUNT = 100_000
 
-_MAX_ID_BYTES = 256
+_MAX_ID_BYTES = 512
 _MAX_PROBLEM_BYTES = 16_384
 _MAX_IDLE_CONNECTIONS = 16
 _FIRST_PAUSE = 0.02
@@ -93,8 +93,10 @@ class NividClient:
         self._pinned = {} if store_id is None else {"store": store_id}
         self._local = _Local(self._servers)
 
-    def next(self) -> str:
-        """One ID of any kind, from the buffer if that is fresh."""
+    def next(self, key: str | int | None = None) -> str:
+        """One ID of any kind: from the buffer if that is fresh, or with a `key` from a server."""
+        if key is not None:
+            return self.take(1, key)[0]
         deadline = time.monotonic() + self._timeout
         local = self._of_this_process()
         if not local.lock.acquire(timeout=self._timeout):
@@ -112,15 +114,15 @@ class NividClient:
         finally:
             local.lock.release()
 
-    def next_int(self) -> int:
+    def next_int(self, key: str | int | None = None) -> int:
         """One ID of a Snowflake or a counter."""
-        text = self.next()
+        text = self.next(key)
         if not text.isdecimal():
             raise NividError("invalid-input", f"the ID {text!r} is no integer; call next()")
         return int(text)
 
     def take(self, count: int, key: str | int | None = None) -> list[str]:
-        """`count` new IDs, straight from a server. `key` chooses their shard."""
+        """`count` new IDs, straight from a server. `key` chooses their shard or tenant."""
         _check_count("count", count)
         return self._fetch(count, key, time.monotonic() + self._timeout)[0]
 

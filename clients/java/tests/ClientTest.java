@@ -27,6 +27,7 @@ public final class ClientTest {
   public static void main(String[] arguments) throws Exception {
     givesEveryKind();
     keyChoosesTheShard();
+    eachTenantGetsItsOwnNumbers();
     servesFromItsBufferUntilThatIsTooOld();
     quietClientWastesNoNumbers();
     threadsGetNoErrorAndNoDuplicateWhenServerIsKilled();
@@ -77,6 +78,22 @@ public final class ClientTest {
     List<String> ids = client("items").build().take(5, "a&count=2 é+");
     long shard = Long.parseLong(System.getenv("SHARD_OF_ODD_KEY"));
     check(ids.stream().filter(id -> Long.parseLong(id) % 256 == shard).count() == 5, ids);
+  }
+
+  private static void eachTenantGetsItsOwnNumbers() {
+    NividClient seats = client("seats").build();
+    for (int number = 1; number <= 5; number++) {
+      for (String key : List.of("t1", "T1", "a&count=2 é+", "?")) {
+        check(seats.nextLongFor(key) == number, key);
+      }
+    }
+    thrown(IllegalArgumentException.class, () -> seats.nextFor(String.valueOf((char) 0xD800)));
+    NividClient bills = client("bills").build();
+    List<String> taken = bills.take(2, "发票");
+    check(taken.equals(List.of("B-发票-0001", "B-发票-0002")), taken);
+    refused("invalid-input", "key", bills::next);
+    refused("too-many-keys", "max_keys",
+        () -> IntStream.range(0, 99).forEach(key -> seats.nextFor("new" + key)));
   }
 
   private static boolean servesFromBufferAfter(long pauseMs, Duration maxAge) throws Exception {

@@ -62,6 +62,18 @@ class ClientTest(unittest.TestCase):
             ids = client("items").take(3, key)
             self.assertEqual([int(each) % 256 for each in ids], [shard] * 3)
 
+    def test_each_tenant_gets_its_own_numbers_and_none_is_wasted(self):
+        bills, seats = client("bills"), client("seats")
+        keys = ["t1", "T1", "a&count=2 é+", '"' * 128]
+        for number in range(1, 6):
+            self.assertEqual([seats.next_int(key) for key in keys], [number] * len(keys))
+        self.assertEqual(bills.next("发票"), "B-发票-0001")
+        self.assertEqual(bills.take(2, 42), ["B-42-0001", "B-42-0002"])
+        self.assertEqual(self.refusal(bills.next).code, "invalid-input")
+        self.assertEqual(self.refusal(lambda: bills.next("")).code, "invalid-input")
+        full = self.refusal(lambda: [seats.next(key) for key in range(99)])
+        self.assertEqual(full.code, "too-many-keys")
+
     def test_serves_from_its_buffer_until_that_is_too_old(self):
         users, above = self.buffering(max_age=600)
         self.assertLess(users.next_int(), above)

@@ -31,6 +31,7 @@ const KINDS: &[ErrorKind] = &[
     ErrorKind::System,
     ErrorKind::Unauthenticated,
     ErrorKind::Forbidden,
+    ErrorKind::TooManyKeys,
 ];
 
 pub(crate) fn unreachable(why: &str) -> Error {
@@ -40,10 +41,10 @@ pub(crate) fn unreachable(why: &str) -> Error {
 
 /// Whether a working server turned the request down. Waiting or falling back would hide that.
 pub(crate) fn blames_caller(error: &Error) -> bool {
-    use ErrorKind::{Forbidden, InvalidInput, Unauthenticated, UnknownGenerator};
+    use ErrorKind::{Forbidden, InvalidInput, TooManyKeys, Unauthenticated, UnknownGenerator};
     matches!(
         error.kind(),
-        InvalidInput | UnknownGenerator | Unauthenticated | Forbidden
+        InvalidInput | UnknownGenerator | Unauthenticated | Forbidden | TooManyKeys
     )
 }
 

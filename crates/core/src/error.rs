@@ -55,6 +55,8 @@ pub enum ErrorKind {
     Unauthenticated,
     /// The token may not use the generator.
     Forbidden,
+    /// The key is new, and its generator has as many as `max_keys` allows.
+    TooManyKeys,
 }
 
 impl ErrorKind {
@@ -83,6 +85,7 @@ impl ErrorKind {
             Self::ServerUnavailable => "server-unavailable",
             Self::Unauthenticated => "unauthenticated",
             Self::Forbidden => "forbidden",
+            Self::TooManyKeys => "too-many-keys",
         }
     }
 }

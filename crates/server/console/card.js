@@ -34,7 +34,8 @@ export class Card {
   show(here, report, steps) {
     const kind = here?.kind ?? report?.kind;
     const shape = report?.layout ?? report?.template;
-    fill(this.#kind, kind, shape && shape !== kind && ` · ${shape}`);
+    const perKey = here?.per_key && ` · ${text.perKey}`;
+    fill(this.#kind, kind, shape && shape !== kind && ` · ${shape}`, perKey);
     fill(this.#plot, ...(here ? plot(steps) : [element("p", { class: "quiet" }, text.notHere)]));
     fill(this.#facts, ...factRows(facts(here, report)));
 
@@ -55,6 +56,16 @@ export class Card {
 function facts(here, report) {
   const { node_ids: all, free_node_ids: free, remaining } = report ?? {};
   const { reserved_ids: inHand, period_ends_in_ms: periodLeft } = here?.health ?? {};
+  const openKeys = here?.health?.open_keys;
+  // What is in hand and what is left differ from key to key.
+  if (here?.per_key) {
+    return [
+      [text.issued, count(here.ids_issued)],
+      [text.withoutStore, text.onlyOpenKeys],
+      openKeys ? [text.openKeys, count(openKeys)] : undefined,
+      periodLeft ? [text.periodEnds, text.within(duration(periodLeft))] : undefined,
+    ];
+  }
   return [
     here && [text.issued, count(here.ids_issued)],
     here && [text.withoutStore, withoutStore(here.health)],

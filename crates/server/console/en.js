@@ -101,6 +101,9 @@ export const en = {
   withoutStore: "Runs without the store",
   needsNoStore: "Needs no store",
   onDemand: "No: reserves when called",
+  perKey: "a count for each key",
+  onlyOpenKeys: "Only open keys, while their blocks last",
+  openKeys: "Open keys",
   inHand: "Numbers in hand",
   runsOut: "Runs out",
   periodRunsOut: "Runs out in this period",
@@ -163,7 +166,7 @@ export const en = {
   samples: "Sample IDs",
   samplesHelp: "These are real IDs: issuing uses them up. Choose one to inspect it.",
   generator: "Generator",
-  key: "Shard key",
+  key: "Shard or tenant key",
 
   publicIds: "Public IDs",
   publicHelp:

@@ -45,6 +45,7 @@ export interface Health {
   pause: string | null;
   store_moved: boolean;
   node: Digits | null;
+  open_keys: Digits | null;
   reserved_ids: Digits | null;
   reserved_for_ms: Digits | null;
   exhausted_in_ms: Digits | null;
@@ -59,6 +60,7 @@ export interface Generator {
   kind: string;
   integers: boolean;
   takes_key: boolean;
+  per_key: boolean;
   open: boolean;
   ids_issued: Digits;
   health: Health | null;

@@ -89,6 +89,9 @@ export const zh = {
   withoutStore: "脱离存储可运行",
   needsNoStore: "无需存储",
   onDemand: "否，调用时才预留",
+  perKey: "每个键单独计数",
+  onlyOpenKeys: "仅限已打开的键，到其号段用完为止",
+  openKeys: "已打开的键",
   inHand: "已预留未使用",
   runsOut: "耗尽时间",
   periodRunsOut: "本周期耗尽时间",
@@ -147,7 +150,7 @@ export const zh = {
   samples: "示例 ID",
   samplesHelp: "这些是真实的 ID，发出即被消耗。点选其中一个即可解析。",
   generator: "发号器",
-  key: "分片键",
+  key: "分片键或租户键",
 
   publicIds: "公开 ID",
   publicHelp: "把 ID 转换成可以对外展示的文本，或者转换回来。生成器首次转换时会创建它的密钥。",

@@ -11,13 +11,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use nivid::config::GeneratorSettings;
-use nivid::{Batch, Error, ErrorKind, Generator, Health, Id, Ids, Nivid, PublicIds};
+use nivid::{Batch, Error, ErrorKind, ForKey, Generator, Health, Id, Ids, Nivid, PublicIds};
 use tokio::sync::OnceCell;
 
 use crate::refusal::Refusal;
 use crate::usage::Usage;
 use line::Line;
-use queue::Queue;
+use queue::Queues;
 
 /// The most IDs that one request may ask for.
 pub(crate) const MAX_COUNT: usize = 100_000;
@@ -40,7 +40,7 @@ pub(crate) fn check_request(count: usize, key: Option<&str>) -> nivid::Result<()
     }
     if key == Some("") {
         return Err(Error::invalid(
-            "the key is empty; give what chooses the shard",
+            "the key is empty; give what chooses the shard or the tenant",
         ));
     }
     Ok(())
@@ -91,9 +91,11 @@ pub(crate) struct NamedGenerator {
     nivid: Arc<Nivid>,
     is_snowflake: bool,
     is_integer: bool,
+    /// It has a count for each key.
+    pub(crate) is_per_key: bool,
     /// Only a Snowflake needs one. The next block of another kind is sized for all who wait.
     line: Option<Line>,
-    batches: Queue,
+    batches: Queues,
     /// Built-in generators are opened on first use, so that the unused ones hold no node IDs.
     generator: OnceCell<Generator>,
     /// Why it did not open, for one that is being tried again in the background.
@@ -108,9 +110,10 @@ impl NamedGenerator {
         Self {
             is_snowflake: settings.is_snowflake(),
             is_integer: settings.format().is_integer(),
+            is_per_key: settings.needs_key() && settings.layout().is_none(),
             line: (settings.layout().filter(|_| settings.is_snowflake()))
                 .map(|layout| Line::new(layout.tick())),
-            batches: Queue::default(),
+            batches: Queues::default(),
             settings,
             nivid,
             generator: OnceCell::new(),
@@ -210,6 +213,13 @@ impl NamedGenerator {
         batch: &mut Batch,
         usage: Usage,
     ) -> Result<Id, Refusal> {
+        if self.settings.needs_key() {
+            let message = format!(
+                "{} issues only for a key, and these clients send no key; use /v1/ids/{0}?key=",
+                self.name()
+            );
+            return self.record(1, usage, Err(Refusal::invalid(message)));
+        }
         self.issue_one(None, batch, usage).await?;
         match batch.ids() {
             Ids::Integers(&[id]) => Ok(id),
@@ -220,14 +230,12 @@ impl NamedGenerator {
     async fn fill_one(&self, key: Option<&str>, batch: &mut Batch) -> nivid::Result<()> {
         check_request(1, key)?;
         let generator = self.opened_in_time().await?;
-        let keyed = key.map(|key| generator.with_key(key)).transpose()?;
-        self.draw(keyed.as_ref().unwrap_or(generator), 1, batch)
-            .await
+        self.draw(generator.for_optional_key(key)?, 1, batch).await
     }
 
     async fn draw(
         &self,
-        generator: &Generator,
+        generator: ForKey<'_>,
         count: usize,
         batch: &mut Batch,
     ) -> nivid::Result<()> {

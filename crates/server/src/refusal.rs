@@ -11,6 +11,8 @@ pub(crate) enum Class {
     Unauthenticated,
     Forbidden,
     NotFound,
+    /// The store has no room for a new key, so every server would refuse it.
+    Full,
     /// The cause is in the server or its store, so another server may succeed.
     Unavailable,
 }
@@ -72,6 +74,7 @@ impl From<Error> for Refusal {
         let class = match error.kind() {
             ErrorKind::InvalidInput => Class::Invalid,
             ErrorKind::UnknownGenerator => Class::NotFound,
+            ErrorKind::TooManyKeys => Class::Full,
             _ => Class::Unavailable,
         };
         Self {

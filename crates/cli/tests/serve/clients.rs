@@ -19,6 +19,8 @@ const TOKEN: &str = "a-token-for-the-clients";
 fn settings() -> String {
     let more = "[generators.users]\nkind = 'counter'\n\
                 [generators.items]\nlayout = 'sharded'\n\
+                [generators.seats]\nkind = 'counter'\nper_key = true\nmax_keys = 10\n\
+                [generators.bills]\nkind = 'serial'\nper_key = true\ntemplate = 'B-{key}-{seq:4}'\n\
                 [generators.invoices]\nkind = 'serial'\ntemplate = '发票-{seq:6}'\n";
     more.to_owned() + &docs_block(PAGE, "toml", "tokens").replace("${NIVID_TOKEN}", TOKEN)
 }

@@ -17,6 +17,7 @@ mod public;
 mod resp;
 mod server;
 mod stuck_log;
+mod tenants;
 mod thrift;
 
 use nivid_testbed::tools;

@@ -120,6 +120,16 @@ impl ForKey<'_> {
         outcome
     }
 
+    /// At most how many numbers are left, for a counter or a serial. It calls no store, so it does
+    /// not know of those that other processes have taken since this one last reserved.
+    pub fn remaining_ids(self) -> Option<u64> {
+        match self.0 {
+            Target::Snowflake(_) | Target::Shard(_) => None,
+            Target::Counter(counter) => counter.health().remaining_ids,
+            Target::Integers(source, key) | Target::Texts(source, key) => source.remaining_ids(key),
+        }
+    }
+
     /// As [`Generator::issue`](crate::Generator::issue).
     pub fn issue(self, count: usize, batch: &mut Batch) -> Result<()> {
         block_on(self.issue_async(count, batch))

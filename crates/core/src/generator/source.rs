@@ -77,6 +77,11 @@ pub trait Source: Send + Sync + 'static {
         Err(takes_no_key())
     }
 
+    /// At most how many IDs it has left for `key`, if it counts them.
+    fn remaining_ids(&self, _key: Option<&str>) -> Option<u64> {
+        self.health()?.remaining_ids
+    }
+
     /// Whether it is known to issue only for a key.
     fn needs_key(&self) -> bool {
         false

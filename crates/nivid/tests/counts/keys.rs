@@ -177,7 +177,11 @@ fn the_limit_on_keys_is_shared_and_spares_known_keys() {
         run.take(key);
     }
     for run in [&first, &second, &open()] {
-        refused(run.try_take("d"), Exhausted, &["\"d\"", "max_keys = 3"]);
+        refused(
+            run.try_take("d"),
+            nivid::ErrorKind::TooManyKeys,
+            &["\"d\"", "max_keys = 3"],
+        );
         run.take("b");
     }
     let records = world.store.snapshot().into_iter();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use nivid::{Batch, Error, ErrorKind, Generator, Ids};
+use nivid::{Batch, Error, ErrorKind, ForKey, Ids};
 use tokio::task::coop::consume_budget;
 
 use super::queue::Turn;
@@ -53,17 +53,26 @@ impl NamedGenerator {
         check_request(count, key)?;
         let generator = self.opened_in_time().await?;
         self.check_duration(count)?;
-        let keyed = key.map(|key| generator.with_key(key)).transpose()?;
-        let generator = keyed.as_ref().unwrap_or(generator);
+        let generator = generator.for_optional_key(key)?;
+        let tenant = key.filter(|_| self.is_per_key).unwrap_or_default();
         // The turn comes first, so that the queue of a slow generator holds none of the budget.
-        let turn = self.turn(count, budget).await?;
+        let turn = self.turn(count, tenant, budget).await?;
+        let prints_key = self
+            .settings
+            .format()
+            .template()
+            .is_some_and(|it| it.has_key());
+        let id_bytes = GUESSED_ID_BYTES + if prints_key { tenant.len() } else { 0 };
         let mut reply = Counted {
             bytes: Vec::new(),
-            share: budget.reserve(count * GUESSED_ID_BYTES).await?,
+            share: budget.reserve(count * id_bytes).await?,
         };
-        self.check_remaining(generator, count)?;
         let (mut batch, mut written) = (Batch::default(), 0);
         while written < count {
+            // How far a key has come may be known only once its first block is reserved.
+            if written == 0 || self.is_per_key {
+                self.check_remaining(generator, count - written)?;
+            }
             let wanted = self.largest_draw().min(count - written);
             self.draw(generator, wanted, &mut batch).await?;
             for (slice, length, units) in slices(batch.ids()) {
@@ -86,13 +95,19 @@ impl NamedGenerator {
     }
 
     /// The batches of a Snowflake share its ticks, and those of a serial its lock. Side by side,
-    /// each would take as long as all of them together.
-    async fn turn(&self, count: usize, budget: &Budget) -> Result<Option<Turn>, Refusal> {
+    /// each would take as long as all of them together. Tenants take turns apart, since one may be
+    /// waiting for the store.
+    async fn turn(
+        &self,
+        count: usize,
+        tenant: &str,
+        budget: &Budget,
+    ) -> Result<Option<Turn>, Refusal> {
         let is_shared = self.is_snowflake || self.settings.format().template().is_some();
         if count <= LARGEST_UNQUEUED || !is_shared {
             return Ok(None);
         }
-        let turn = budget.wait(QUEUE_TIME, self.batches.turn()).await;
+        let turn = budget.wait(QUEUE_TIME, self.batches.turn(tenant)).await;
         turn.map(Some).ok_or_else(|| {
             Refusal::busy(&format!(
                 "too many batches wait for {}; try again, or ask for fewer IDs",
@@ -124,9 +139,9 @@ impl NamedGenerator {
     }
 
     /// Refuses a batch that could not be completed, before any ID is used.
-    fn check_remaining(&self, generator: &Generator, count: usize) -> nivid::Result<()> {
+    fn check_remaining(&self, generator: ForKey<'_>, count: usize) -> nivid::Result<()> {
         let template = self.settings.format().template().filter(|_| count > 1);
-        let remaining = template.and_then(|_| generator.health()?.remaining_ids);
+        let remaining = template.and_then(|_| generator.remaining_ids());
         match remaining.filter(|remaining| (1..count as u64).contains(remaining)) {
             Some(remaining) => Err(Error::new(
                 ErrorKind::Exhausted,

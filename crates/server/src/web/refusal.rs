@@ -120,6 +120,7 @@ impl From<Refusal> for HttpRefusal {
             Class::Unauthenticated => StatusCode::UNAUTHORIZED,
             Class::Forbidden => StatusCode::FORBIDDEN,
             Class::NotFound => StatusCode::NOT_FOUND,
+            Class::Full => StatusCode::CONFLICT,
             Class::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         };
         let seconds = refusal.retry_after.map_or(LASTING_RETRY_SECONDS, |wait| {
@@ -152,6 +153,10 @@ impl IntoResponses for HttpRefusal {
             ("401", "The token is missing or unknown."),
             ("403", "The token may not use this generator."),
             ("404", "No generator has this name."),
+            (
+                "409",
+                "The key is new, and the generator has reached `max_keys`.",
+            ),
             ("4XX", "The request is past a limit."),
             (
                 "503",

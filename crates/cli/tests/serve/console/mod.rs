@@ -160,6 +160,15 @@ fn it_shows_the_fleet_and_stored_text_as_text() {
 
 #[test]
 #[ignore = "needs Chromium; run scripts/test"]
+fn it_shows_and_samples_a_count_for_each_tenant() {
+    let server = Server::start(
+        "[generators.bills]\nkind = 'serial'\nper_key = true\ntemplate = 'B-{key}-{seq:4}'",
+    );
+    run("tenants.cjs", &[&server.url("/")]);
+}
+
+#[test]
+#[ignore = "needs Chromium; run scripts/test"]
 fn it_asks_for_a_token_also_behind_a_prefix() {
     let shop = r#"{ name = "shop", token = "shop-secret", generators = ["orders"] }"#;
     let ops = r#"{ name = "ops", token = "ops-secret" }"#;

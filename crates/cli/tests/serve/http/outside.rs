@@ -38,7 +38,10 @@ fn the_examples_in_the_docs_are_true() {
 #[ignore = "needs promtool; run scripts/test"]
 fn promtool_accepts_the_metrics() {
     let server = Server::start(&settings_with(
-        r#"tokens = [{ name = "ops", token = "ops-secret" }]"#,
+        r#"tokens = [{ name = "ops", token = "ops-secret" }]
+        [generators.seats]
+        kind = "counter"
+        per_key = true"#,
     ));
     let mut client = Client::connect(&server);
     let mut get = |path| client.ask("GET", path, "authorization: Bearer ops-secret\r\n");

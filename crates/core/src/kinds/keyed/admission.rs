@@ -118,7 +118,7 @@ impl Admission {
         if !self.has_warned.swap(true, Ordering::Relaxed) {
             tracing::warn!(generator = name, "{message}");
         }
-        Error::new(ErrorKind::Exhausted, message)
+        Error::new(ErrorKind::TooManyKeys, message)
     }
 
     /// Adds the keys that this process has created to the record, unless another task is at it.

@@ -158,7 +158,9 @@ impl<S: Series> KeyedIssuer<S> {
             self.has_work.raise();
         }
         attempt.map_err(|error| match table.series.time_left() {
-            Some(left) if error.kind() == ErrorKind::Exhausted => error.with_retry_after(left),
+            Some(left) if matches!(error.kind(), ErrorKind::Exhausted | ErrorKind::TooManyKeys) => {
+                error.with_retry_after(left)
+            }
             _ => error,
         })
     }
@@ -239,6 +241,18 @@ impl<S: Series> KeyedIssuer<S> {
         }
         self.end_call(call);
         result.map_err(|error| error.with_filled(filled))
+    }
+
+    /// At most how many numbers `key` has left. One that is not open may have a whole period's.
+    pub(super) fn remaining_ids(&self, key: &str) -> Option<u64> {
+        let table = &mut *lock(&self.table);
+        let period = table.period.as_ref()?;
+        let positions = &period.plan.count.positions;
+        let is_present = table.series.period().ok()? == period.plan.name;
+        match table.keys.get(key).filter(|_| is_present) {
+            Some(open) => open.blocks.health(&self.waiters).remaining_ids,
+            None => Some(positions.end - positions.start),
+        }
     }
 
     pub(crate) fn health(&self) -> Health {

@@ -62,6 +62,10 @@ impl<S: Series> Source for PerKey<S> {
         true
     }
 
+    fn remaining_ids(&self, key: Option<&str>) -> Option<u64> {
+        self.0.issuer().remaining_ids(key?)
+    }
+
     fn health(&self) -> Option<Health> {
         Some(self.0.issuer().health())
     }

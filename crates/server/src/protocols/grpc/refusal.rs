@@ -16,6 +16,7 @@ impl From<Refusal> for Status {
             Class::Unauthenticated => Code::Unauthenticated,
             Class::Forbidden => Code::PermissionDenied,
             Class::NotFound => Code::NotFound,
+            Class::Full => Code::ResourceExhausted,
             Class::Unavailable => Code::Unavailable,
         };
         let end = refusal.message.floor_char_boundary(MAX_MESSAGE_BYTES);

@@ -60,8 +60,10 @@ struct GeneratorSummary {
     kind: &'static str,
     /// Whether its IDs are integers, which have a public form.
     integers: bool,
-    /// Whether its layout has a shard field, which a request's `key` fills.
+    /// Whether a request's `key` chooses a shard or a count.
     takes_key: bool,
+    /// Whether it has a count for each key.
+    per_key: bool,
     /// A built-in generator is opened on first use.
     open: bool,
     /// IDs that this server has handed out.
@@ -84,6 +86,9 @@ struct Health {
     store_moved: bool,
     /// The node ID that a Snowflake issues from.
     node: Option<u64>,
+    /// With a count for each key: the keys that it holds blocks for. It then has no figures for
+    /// numbers in hand or left, which differ from key to key.
+    open_keys: Option<u64>,
     /// A counter's or serial's numbers in hand.
     reserved_ids: Option<u64>,
     /// How long it can issue without the store; for a counter or serial, at its recent rate. A
@@ -138,6 +143,7 @@ impl GeneratorSummary {
             kind: named.settings.kind(),
             integers: named.settings.format().is_integer(),
             takes_key: named.settings.takes_key(),
+            per_key: named.is_per_key,
             open: named.opened().is_some(),
             ids_issued: named.issued(),
             health: named.health().map(Health::from),
@@ -155,6 +161,7 @@ impl From<nivid::Health> for Health {
                 .is_some_and(|pause| pause.kind() == nivid::ErrorKind::StoreMoved),
             pause: health.pause.map(|error| error.message().to_owned()),
             node: health.node,
+            open_keys: health.open_keys,
             reserved_ids: health.reserved_ids,
             reserved_for_ms: health.reserved_for.map(millis),
             exhausted_in_ms: health.exhausted_in.map(millis),

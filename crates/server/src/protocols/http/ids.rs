@@ -46,7 +46,7 @@ pub(super) struct Scratch {
     params(
         ("name" = String, Path, description = "The generator.", example = "uuid7"),
         ("count" = Option<u32>, Query, description = "How many; 1 if not given.", minimum = 1, maximum = 100000),
-        ("key" = Option<String>, Query, description = "What chooses the shard, for a layout with a shard field.", min_length = 1, max_length = 1024),
+        ("key" = Option<String>, Query, description = "What chooses the shard, for a layout with a shard field, or the count, with `per_key`.", min_length = 1, max_length = 1024),
     ),
     responses(
         (status = 200, description = "The IDs; one a line with `Accept: text/plain`.", headers(("nivid-store-id" = String, description = "The ID of the store that they were reserved in, or `none` for a kind that needs no store.")), content((NewIds = "application/json"), (String = "text/plain"))),

@@ -62,6 +62,11 @@ const OF_HEALTH: &[(&str, &str, Reading)] = &[
         Some(health.node? as f64)
     }),
     (
+        "open_keys",
+        "Keys that a generator with per_key holds blocks for.",
+        |health| Some(health.open_keys? as f64),
+    ),
+    (
         "reserved_ids",
         "Numbers reserved and not yet used.",
         |health| Some(health.reserved_ids? as f64),

@@ -93,7 +93,7 @@ pub(super) trait Replies {
             Class::Unauthenticated => "NOAUTH",
             Class::Forbidden => "NOPERM",
             Class::Unavailable if refusal.retry_after.is_some() => "TRYAGAIN",
-            Class::Unavailable | Class::Invalid | Class::NotFound => "ERR",
+            Class::Unavailable | Class::Invalid | Class::NotFound | Class::Full => "ERR",
         };
         self.refusal_as(word, refusal);
     }
