@@ -14,6 +14,7 @@ use crate::kinds::definition::stored::is_snowflake;
 use crate::kinds::operating::context::AdminContext;
 use crate::kinds::operating::many::for_each;
 use crate::kinds::operating::repair::{Repair, definitions, waiting_names};
+use crate::public::PUBLIC_KEYS;
 use crate::reserve::presence::Presence;
 use crate::reserve::{AnyRecord, Floor, Loss, Move, MoveStage, RecordStore, Root, keys, trust};
 use crate::setup::upgrade;
@@ -114,25 +115,33 @@ async fn check_fit(
     {
         return Err(pause.error(&source.location(), "run `nivid recover` before you move it"));
     }
+    let mut has_public_keys = false;
     // A damaged record would stop the copy part of the way.
     let mut walk = source.walk("");
     while let Some(page) = walk.next_page().await? {
         for (key, text) in page {
             source.parse::<AnyRecord>(&key, text)?;
+            has_public_keys |= key.starts_with(PUBLIC_KEYS);
         }
     }
     let has_counts = definitions
         .values()
         .any(|it| !is_snowflake(it.last_settings()));
+    let harm = match has_counts {
+        true => "counters and serials would be refused there",
+        false => "the keys of public IDs could be lost there",
+    };
     match target.durability().await? {
-        Durability::Volatile(setting) if has_counts && !allow_volatile => Err(Error::new(
-            ErrorKind::VolatileStore,
-            format!(
-                "{} can lose acknowledged writes, so counters and serials would be refused there: \
-                 {setting}; change that, or choose another store",
-                target.location()
-            ),
-        )),
+        Durability::Volatile(setting) if (has_counts || has_public_keys) && !allow_volatile => {
+            Err(Error::new(
+                ErrorKind::VolatileStore,
+                format!(
+                    "{} can lose acknowledged writes, so {harm}: {setting}; change that, or choose \
+                 another store",
+                    target.location()
+                ),
+            ))
+        }
         _ => Ok(()),
     }
 }

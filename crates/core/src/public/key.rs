@@ -16,6 +16,7 @@ use crate::reserve::{RecordStore, Root, check_name, trust};
 use crate::store::{Durability, Swap};
 use crate::{Error, ErrorKind, Result, Store, setup};
 
+pub(crate) const PUBLIC_KEYS: &str = "public/";
 const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_ATTEMPTS: u32 = 16;
 
@@ -118,7 +119,7 @@ impl PublicKeyRecord {
     }
 
     fn key(&self) -> String {
-        format!("public/{}", self.name)
+        format!("{PUBLIC_KEYS}{}", self.name)
     }
 
     fn witness(&self) -> String {

@@ -4,4 +4,5 @@ mod codec;
 mod key;
 
 pub use codec::PublicCodec;
+pub(crate) use key::PUBLIC_KEYS;
 pub use key::{KeyUse, PublicKeyRecord};

@@ -123,7 +123,7 @@ fn a_public_key_outlasts_a_lost_reply_an_outage_and_a_pause() {
 }
 
 #[test]
-fn no_public_key_is_made_in_a_volatile_or_an_emptied_store() {
+fn no_public_key_goes_into_a_volatile_or_an_emptied_store() {
     let store = TestStore::new();
     let refusal = |store: TestStore| public_ids(store).encode(ONE).unwrap_err().kind();
     assert_eq!(
@@ -131,6 +131,9 @@ fn no_public_key_is_made_in_a_volatile_or_an_emptied_store() {
         ErrorKind::VolatileStore
     );
     public_ids(store.clone()).encode(ONE).unwrap();
+    let target = TestStore::empty(None).volatile("no fsync");
+    let copied = nivid::admin::StoreAdmin::new(store.clone()).copy_to(target);
+    assert_eq!(copied.unwrap_err().kind(), ErrorKind::VolatileStore);
     store.restore(&[]);
     assert_eq!(refusal(store.clone()), ErrorKind::NotInitialised);
     nivid::admin::StoreAdmin::new(store.clone())
