@@ -7,6 +7,7 @@
 mod counts;
 mod floor;
 mod idle;
+mod keyed;
 mod operator;
 mod report;
 mod snowflake;
@@ -36,13 +37,17 @@ pub enum Scenario {
     CountLoss,
     /// Counters and serials whose store is copied to another.
     CountCopy,
+    /// Counts for each key, with few keys open, under every fault that the promise covers.
+    Keys,
+    /// Counts for each key whose store loses writes, and an operator who ends the pauses.
+    KeyLoss,
     /// A process that issues nothing, and what its watch costs the store.
     Idle,
 }
 
 impl Scenario {
     /// Every scenario.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 11] = [
         Self::Snowflake,
         Self::SnowflakeLoss,
         Self::SnowflakeCopy,
@@ -51,6 +56,8 @@ impl Scenario {
         Self::CountQuiet,
         Self::CountLoss,
         Self::CountCopy,
+        Self::Keys,
+        Self::KeyLoss,
         Self::Idle,
     ];
 
@@ -66,6 +73,8 @@ impl Scenario {
             Self::CountQuiet => counts::without_faults(&world),
             Self::CountLoss => counts::across_losses(&world),
             Self::CountCopy => counts::across_a_copy(&world),
+            Self::Keys => keyed::under_faults(&world),
+            Self::KeyLoss => keyed::across_losses(&world),
             Self::Idle => idle::watch_cost(&world),
         }
         world.report()
@@ -99,6 +108,8 @@ impl fmt::Display for Scenario {
             Self::CountQuiet => "count-quiet",
             Self::CountLoss => "count-loss",
             Self::CountCopy => "count-copy",
+            Self::Keys => "keys",
+            Self::KeyLoss => "key-loss",
             Self::Idle => "idle",
         })
     }

@@ -8,6 +8,7 @@ mod fill;
 mod flat_out;
 mod generator;
 mod idle;
+mod keys;
 mod public;
 mod redis_script;
 mod restart;
@@ -36,6 +37,7 @@ pub const SECTIONS: &[Section] = &[
     counts::SECTION,
     waste::SECTION,
     stores::SECTION,
+    keys::SECTION,
     redis_script::SECTION,
     serve_resp::SECTION,
     serve_http::SECTION,

@@ -30,6 +30,7 @@ mod storeless;
 #[cfg(unix)]
 mod stores;
 #[cfg(unix)]
+mod tenants;
 mod transcripts;
 mod typeids;
 mod usage;

@@ -8,7 +8,6 @@ use nivid_core::store::{History, ROOT_KEY, Swap};
 
 use super::{State, World};
 
-const COUNTS: &str = "count/";
 const NODES: &str = "node/";
 
 /// What a process's settings name.
@@ -78,6 +77,10 @@ impl Server {
     }
 }
 
+fn is_count(key: &str) -> bool {
+    key.starts_with("count/") || key.starts_with("keyed/")
+}
+
 /// A plain field of a record's JSON.
 fn field<'a>(record: &'a str, name: &str) -> Option<&'a str> {
     let (_, rest) = record.split_once(&format!("\"{name}\":"))?;
@@ -133,7 +136,7 @@ impl State {
             return Swap::Conflict;
         }
         self.describe_write(server, key, expected, new);
-        if key.starts_with(COUNTS) {
+        if is_count(key) {
             let highest = self.stores.highest.entry(key.to_owned()).or_default();
             *highest = ceiling(new).max(*highest);
         }
@@ -152,7 +155,7 @@ impl State {
             let shown: Vec<_> = fields
                 .filter_map(|name| Some(format!("{name}={}", field(new, name)?)))
                 .collect();
-            let shown = match key.starts_with(COUNTS) || key.starts_with(NODES) {
+            let shown = match is_count(key) || key.starts_with(NODES) {
                 true => shown.join(" "),
                 false => new.trim_end().to_owned(),
             };

@@ -234,6 +234,26 @@ pub(crate) const MISTAKES: &[Mistake] = &[
         }],
     },
     Mistake {
+        name: "using a key's blocks without checking them after a raise",
+        scenario: Scenario::Keys,
+        check: Check::BelowFloor,
+        patches: &[Patch {
+            file: "kinds/keyed/issuer.rs",
+            anchor: "open.checked == table.edition",
+            becomes: "PLANTED || ANCHOR",
+        }],
+    },
+    Mistake {
+        name: "starting a key without a record afresh after a loss",
+        scenario: Scenario::KeyLoss,
+        check: Check::RepeatedId,
+        patches: &[Patch {
+            file: "kinds/blocks/refiller.rs",
+            anchor: "let is_unknown_key =",
+            becomes: "ANCHOR !PLANTED &&",
+        }],
+    },
+    Mistake {
         name: "copying without the seal",
         scenario: Scenario::CountCopy,
         check: Check::RepeatedId,

@@ -170,6 +170,25 @@ fn counts_stay_unique_while_the_store_is_copied() {
 }
 
 #[test]
+fn counts_for_each_key_stay_unique_and_rising_through_evictions_and_faults() {
+    let events = [
+        "id",
+        "closed key",
+        "complete raise",
+        "crash",
+        "conflict",
+        "late write",
+    ];
+    passes_and_shows(Scenario::Keys, 40, &events);
+}
+
+#[test]
+fn counts_for_each_key_stay_unique_when_a_loss_takes_whole_keys() {
+    let events = ["closed key", "alarm", "skip", "declare new keys"];
+    passes_and_shows(Scenario::KeyLoss, 40, &events);
+}
+
+#[test]
 fn the_watch_of_an_idle_process_costs_little_however_many_generators_it_has() {
     let events = [
         "one generator",

@@ -11,6 +11,7 @@ mod held;
 mod holder;
 mod refiller;
 mod sizer;
+mod start;
 
 pub(crate) use admin::{CountAdmin, out_of_date};
 pub use admin::{CountStatus, KeyCount};

@@ -9,14 +9,14 @@ use std::time::{Duration, Instant};
 use futures_lite::future::zip;
 
 use super::common::CommonPlan;
-use super::count::{Count, is_missing, lift_for};
+use super::count::{is_missing, lift_for};
 use super::held::HeldBlocks;
 use super::sizer::{Sizing, Tally, Traffic};
+use super::start::Start;
 use crate::kinds::definition::StoreView;
-use crate::kinds::keyed::{Admission, Place, SeenTally};
+use crate::kinds::keyed::{Admission, Place};
 use crate::reserve::{
-    Claim, Claimant, Definition, Extension, Next, Notice, RecordStore, Reservation, Stored, keys,
-    trust,
+    Claim, Claimant, Definition, Extension, Next, Notice, RecordStore, Reservation, keys, trust,
 };
 use crate::{Error, Result};
 
@@ -58,28 +58,6 @@ struct OfKey {
     place: Option<Place>,
     /// The stamp that `own_ceiling` is known under, until it has acted on a notice.
     first_stamp: Arc<str>,
-}
-
-/// What a new claim has to know of the store.
-struct Start {
-    seen: Option<Stored<Reservation>>,
-    /// For a key that may be new.
-    tally: Option<SeenTally>,
-}
-
-impl Start {
-    async fn read(
-        records: &RecordStore,
-        count: &Count,
-        admission: Option<&Admission>,
-    ) -> Result<Self> {
-        let tally = async { Some(admission?.read(records).await) };
-        let (seen, tally) = zip(trust::read_record(records, &count.key), tally).await;
-        // The tally does not concern a key that has a record, even if it is damaged.
-        let seen = seen?;
-        let tally = tally.filter(|_| seen.is_none()).transpose()?;
-        Ok(Self { seen, tally })
-    }
 }
 
 enum Fetch {

@@ -12,6 +12,7 @@ mod job;
 mod limits;
 mod open_key;
 mod renewer;
+mod schedule;
 mod series;
 mod source;
 mod table;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::issuer::KeyedIssuer;
 use super::renewer;
 use super::series::Series;
+use super::tenant_key::TenantKey;
 use crate::generator::source::{Slots, Source, SourceFuture};
 use crate::reserve::{Driver, Handle};
 use crate::{Error, Health, Result, Store};
@@ -55,7 +56,10 @@ impl<S: Series> Source for PerKey<S> {
     }
 
     fn check_key(&self, key: &str) -> Result<()> {
-        S::check_key(&self.0.plan, key)
+        match TenantKey::is_plain(key) {
+            true => Ok(()),
+            false => S::check_key(&self.0.plan, key),
+        }
     }
 
     fn needs_key(&self) -> bool {

@@ -12,16 +12,14 @@ use event_listener::Event;
 
 use super::admission::Admission;
 use super::departed::{Departed, Progress};
-use super::job::{Basis, Errand, Job, Outcome};
-use super::open_key::{Failure, OpenKey, Stage, is_passing};
+use super::job::Basis;
+use super::open_key::{OpenKey, Stage};
 use super::series::{PeriodPlan, Series};
 use super::tenant_key::TenantKey;
 use crate::kinds::blocks::{HeldBlocks, Refiller};
 use crate::kinds::definition::StoreView;
 use crate::{Error, Result};
 
-/// Each has up to three calls under way, and other generators share the store.
-const JOBS_AT_ONCE: usize = 16;
 /// How many keys beyond `max_open_keys` may be waiting for the store, to open or to leave.
 const MOST_IN_PASSAGE: usize = 1024;
 /// One search for idle keys evicts this part of the limit too, so that searches are few.
@@ -33,7 +31,7 @@ pub(super) struct Period {
 }
 
 /// Work that no caller waits for.
-enum Chore {
+pub(super) enum Chore {
     /// An open key has to report or to leave.
     Open(TenantKey),
     Departed(TenantKey),
@@ -44,22 +42,22 @@ enum Chore {
 pub(super) struct Table<S: Series> {
     pub(super) series: S,
     pub(super) keys: HashMap<TenantKey, OpenKey<S::PerKey>>,
-    plan: Arc<S::Plan>,
+    pub(super) plan: Arc<S::Plan>,
     max_open: usize,
     /// How many of `keys` are evicted or sealed.
     pub(super) leaving: usize,
-    departed: Departed,
+    pub(super) departed: Departed,
     /// `None` until the process is registered, so that nothing is claimed before.
     pub(super) period: Option<Period>,
-    basis: Option<Basis>,
+    pub(super) basis: Option<Basis>,
     pub(super) edition: u64,
     /// The root has changed since `basis`, so jobs wait for the renewer.
     pub(super) is_outdated: bool,
     pub(super) wanted: VecDeque<TenantKey>,
-    chores: VecDeque<Chore>,
-    running: usize,
+    pub(super) chores: VecDeque<Chore>,
+    pub(super) running: usize,
     /// The two queues take turns.
-    is_turn_of_chores: bool,
+    pub(super) is_turn_of_chores: bool,
     /// Those to wake once the lock is free.
     pub(super) woken: Vec<Arc<Event>>,
     /// Why the renewer's last step failed.
@@ -163,7 +161,7 @@ impl<S: Series> Table<S> {
         }
     }
 
-    fn remove(&mut self, tenant: TenantKey) {
+    pub(super) fn remove(&mut self, tenant: TenantKey) {
         if let Some(open) = self.keys.remove(&tenant) {
             self.leaving -= 1;
             self.woken.push(open.changed);
@@ -171,7 +169,7 @@ impl<S: Series> Table<S> {
         }
     }
 
-    fn add_chore(&mut self, tenant: TenantKey) {
+    pub(super) fn add_chore(&mut self, tenant: TenantKey) {
         if let Some(open) = self.keys.get_mut(&tenant)
             && !std::mem::replace(&mut open.has_chore, true)
         {
@@ -241,7 +239,7 @@ impl<S: Series> Table<S> {
         (self.leaving, self.period, self.departed) = Default::default();
     }
 
-    fn retire(&mut self, tenant: TenantKey, refiller: Box<Refiller>) {
+    pub(super) fn retire(&mut self, tenant: TenantKey, refiller: Box<Refiller>) {
         refiller.blocks().seal();
         // Past the limit, a period that is over is left with a gap.
         if refiller.has_unused() && self.chores.len() < self.max_open + MOST_IN_PASSAGE {
@@ -263,144 +261,10 @@ impl<S: Series> Table<S> {
     pub(super) fn is_at_rest(&self) -> bool {
         self.running == 0 && !self.has_work()
     }
-
-    /// The next job that may start. Each must be [finished](Self::finish), and then
-    /// [released](Self::release).
-    pub(super) fn next_job(&mut self) -> Option<Job> {
-        while self.running < JOBS_AT_ONCE && !self.is_outdated && self.has_work() {
-            self.is_turn_of_chores = !self.is_turn_of_chores;
-            let job = match self.is_turn_of_chores {
-                true => self.chores.pop_front().and_then(|it| self.start_chore(it)),
-                false => (self.wanted.pop_front()).and_then(|it| self.start(it, true)),
-            };
-            if job.is_some() {
-                self.running += 1;
-                return job;
-            }
-        }
-        None
-    }
-
-    fn start_chore(&mut self, chore: Chore) -> Option<Job> {
-        let basis = self.basis.clone()?;
-        let (errand, tenant, refiller) = match chore {
-            Chore::Open(tenant) => return self.start(tenant, false),
-            Chore::Ended(tenant, refiller) => (Errand::Leave, tenant, refiller),
-            Chore::Departed(tenant) => {
-                let progress = self.departed.get_mut(&tenant);
-                let progress = progress.filter(|it| it.stamp != basis.stamp)?;
-                let period = self.period.as_ref()?;
-                let refiller = period.refiller::<S>(&self.plan, &tenant, progress);
-                (Errand::Report, tenant, refiller)
-            }
-        };
-        Some(Job {
-            errand,
-            tenant,
-            refiller,
-            basis,
-            failures: 0,
-        })
-    }
-
-    fn start(&mut self, tenant: TenantKey, is_wanted: bool) -> Option<Job> {
-        let (open, basis) = (self.keys.get_mut(&tenant)?, self.basis.clone()?);
-        match is_wanted {
-            true => open.is_wanted = false,
-            false => open.has_chore = false,
-        }
-        let errand = match open.stage {
-            Stage::Open if is_wanted => Errand::Refill,
-            Stage::Open if open.progress.stamp == basis.stamp => return None,
-            Stage::Open => Errand::Report,
-            Stage::Evicted | Stage::Sealed => Errand::Leave,
-        };
-        let refiller = open.refiller.take()?;
-        if errand == Errand::Leave {
-            open.stage = Stage::Sealed;
-            open.blocks.seal();
-        }
-        Some(Job {
-            errand,
-            tenant,
-            refiller,
-            basis,
-            failures: open.failure.as_ref().map_or(0, |it| it.in_a_row),
-        })
-    }
-
-    pub(super) fn finish(&mut self, job: Job, outcome: Result<Outcome>, now: Instant) {
-        let has_reported = job.has_reported(&outcome);
-        let Job {
-            errand,
-            tenant,
-            refiller,
-            basis,
-            failures,
-        } = job;
-        let is_outdated = matches!(outcome, Ok(Outcome::Outdated));
-        self.is_outdated |= is_outdated && basis.edition == self.edition;
-        self.note(&outcome, errand, now);
-
-        let is_own = |open: &&mut OpenKey<_>| Arc::ptr_eq(&open.blocks, refiller.blocks());
-        let Some(open) = self.keys.get_mut(&tenant).filter(is_own) else {
-            let departed = self.departed.get_mut(&tenant);
-            if let Some(progress) = departed.filter(|_| errand == Errand::Report && has_reported)
-                && progress.reached <= refiller.own_ceiling()
-            {
-                progress.stamp = basis.stamp;
-            }
-            if errand != Errand::Leave || is_outdated {
-                self.retire(tenant, refiller);
-            }
-            return;
-        };
-        if has_reported {
-            open.progress.stamp = basis.stamp;
-        }
-        if refiller.has_acted_on(&basis.view) {
-            open.checked = basis.edition;
-        }
-        open.refiller = Some(refiller);
-        open.failure = outcome.err().map(|error| Failure {
-            error,
-            at: now,
-            edition: basis.edition,
-            in_a_row: failures.saturating_add(1),
-        });
-        match open.stage {
-            // If the give-back has failed, it leaves a gap.
-            Stage::Sealed if !is_outdated => self.remove(tenant),
-            Stage::Sealed | Stage::Evicted => self.add_chore(tenant),
-            // Its callers ask again for what they still lack.
-            Stage::Open => self.woken.push(Arc::clone(&open.changed)),
-        }
-        self.trim();
-    }
-
-    fn note(&mut self, outcome: &Result<Outcome>, errand: Errand, now: Instant) {
-        match outcome {
-            Ok(_) => self.job_trouble = None,
-            Err(error) if is_passing(error) => {
-                if self.job_trouble.replace((error.clone(), now)).is_none() {
-                    let generator = S::settings(&self.plan).0.name();
-                    tracing::warn!(generator, "cannot reserve: {error}");
-                }
-            }
-            Err(_) => {}
-        }
-        if let (Err(error), Errand::Leave, Some(_)) = (outcome, errand, &self.end) {
-            self.leaving_error.get_or_insert_with(|| error.clone());
-        }
-    }
-
-    pub(super) fn release(&mut self) {
-        self.running -= 1;
-    }
 }
 
 impl Period {
-    fn refiller<S: Series>(
+    pub(super) fn refiller<S: Series>(
         &self,
         plan: &S::Plan,
         tenant: &TenantKey,

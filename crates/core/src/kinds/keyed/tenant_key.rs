@@ -23,6 +23,12 @@ impl TenantKey {
         Self::check(text).map(|()| Self(text.into()))
     }
 
+    /// Whether `text` is a key of the usual sort, which passes every check. Each call asks this.
+    #[inline]
+    pub(crate) fn is_plain(text: &str) -> bool {
+        (1..=Self::MAX_BYTES).contains(&text.len()) && text.bytes().all(|it| it.is_ascii_graphic())
+    }
+
     pub(crate) fn check(text: &str) -> Result<()> {
         let problem = if text.is_empty() {
             "the key is empty; give the tenant whose count it is".to_owned()
