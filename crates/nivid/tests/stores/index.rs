@@ -82,6 +82,20 @@ fn an_index_that_is_put_back_or_lost_is_not_used_until_it_is_made_anew() {
 }
 
 #[test]
+fn a_record_that_outlasts_a_restore_is_listed() {
+    let site = Site::new();
+    site.put("root", "1");
+    let backup = ["keys.index", "root.record"].map(|it| (it, fs::read(site.file(it)).unwrap()));
+    site.put("node/1", "a");
+    for (name, bytes) in backup {
+        fs::write(site.file(name), bytes).unwrap();
+    }
+    assert_eq!(site.nodes(), 1);
+    site.put("root", "2");
+    assert_eq!((site.nodes(), site.scans()), (1, false));
+}
+
+#[test]
 fn a_record_of_another_writer_is_listed_after_an_upgrade_or_once_it_is_read() {
     let site = Site::new();
     site.put("root", r#"{"upgrading":true}"#);

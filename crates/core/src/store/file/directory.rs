@@ -145,6 +145,9 @@ impl Directory {
         if found.is_none() {
             let added = self.index().add(key);
             added.map_err(|error| failure("write", &self.index().path(), error))?;
+            if self.outdate_copies_of_index(key, deadline)? == Swap::Busy {
+                return Ok(Swap::Busy);
+            }
         }
         let (draft, record) = (self.file(key, DRAFT), self.file(key, RECORD));
         write_synced(&self.0, &draft, new)
@@ -186,6 +189,20 @@ impl Directory {
             let _ = fs::remove_file(&lock_path);
         }
         Ok(Swap::Done)
+    }
+
+    /// Gives the root another file, so that an index from before `key` was added is never used
+    /// again. A restore may put that index back, and leave the record. Whoever makes a definition
+    /// writes the root anyway.
+    fn outdate_copies_of_index(&self, key: &str, deadline: Instant) -> Result<Swap> {
+        if indexed_prefix(key).is_none_or(|prefix| prefix == "definition/") {
+            return Ok(Swap::Done);
+        }
+        // A root that is a copy must stay one, and has no index.
+        match self.find(ROOT_KEY)?.filter(|root| root.origin.is_some()) {
+            Some(root) => self.swap(ROOT_KEY, Some(&root.value), &root.value, deadline),
+            None => Ok(Swap::Done),
+        }
     }
 
     fn index(&self) -> Index<'_> {
