@@ -236,7 +236,7 @@ fn serials_of_32_digits_are_no_uuids() {
 fn append_stops_where_it_would_change_a_cell() {
     let append = |input: &[u8], flags: &[&str]| {
         let args = [&["route", "--shards", "4", "--append"], flags].concat();
-        Sandbox::new().pipe(&args, input.to_vec())
+        Sandbox::new().pipe(&args, input)
     };
     append(b"id\tnote\n21\ttwo\\\nlines\n22\tx\n", &[]).fails(2, &["line 2", "backslash"]);
     append(b"id,note\n21,a\xff\n", &["--charset", "gbk"]).fails(2, &["line 2", "not text"]);

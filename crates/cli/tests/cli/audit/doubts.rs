@@ -67,7 +67,8 @@ fn an_id_in_the_future_gets_no_raise() {
 #[test]
 fn ids_that_went_through_a_float_get_no_raise_and_blame_no_node() {
     let ids = || (0..30).map(|n| id(n * 61_003, 33, 300 + n as u64 * 37));
-    let roundings: [(&str, fn(u64) -> String); 3] = [
+    type Rounding = fn(u64) -> String;
+    let roundings: [(&str, Rounding); 3] = [
         ("float", |id| (id as f64 as u64).to_string()),
         ("javascript", |id| (id as f64).to_string()),
         ("spreadsheet", |id| (id - id % 10_000).to_string()),
