@@ -34,7 +34,7 @@ impl<S> Supply<S> {
             window: Window::new(step),
             inner: Mutex::new(Inner {
                 ranges: ReservedRanges::default(),
-                offers: VecDeque::with_capacity(REMEMBERED_OFFERS),
+                offers: VecDeque::new(),
                 offering: false,
                 state,
             }),

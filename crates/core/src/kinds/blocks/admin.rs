@@ -115,7 +115,7 @@ impl CountAdmin {
                     .or(lost)
             }),
             common.check_durability(records, &durability).err(),
-            (remaining == 0).then(|| count.exhausted.clone()),
+            (remaining == 0).then(|| count.exhausted_error()),
         ];
         let mut findings: Vec<String> = errors.iter().flatten().map(ToString::to_string).collect();
         if (1..capacity / 10).contains(&remaining) {

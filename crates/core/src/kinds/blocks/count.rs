@@ -1,6 +1,7 @@
 //! One count record: the positions that it may give, and what is written there beside claims.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::clock::to_millis;
 use crate::kinds::keyed::TenantKey;
@@ -11,8 +12,8 @@ use crate::{Error, Result};
 pub(crate) struct Count {
     pub(crate) key: String,
     pub(crate) positions: Range<u64>,
-    /// What callers are told when those are used up.
-    pub(crate) exhausted: Error,
+    /// What callers are told when those are used up. All keys share it.
+    pub(crate) exhausted: Arc<Error>,
     /// How positions become values, for a counter.
     pub(crate) scale: Option<Scale>,
     /// For a period that comes only once: nobody claims it before this time.
@@ -45,13 +46,20 @@ impl Scale {
 impl Count {
     /// The same positions, counted for `tenant` alone.
     pub(crate) fn for_tenant(&self, name: &str, period: &str, tenant: &TenantKey) -> Self {
-        let exhausted = self.exhausted.clone();
         Self {
             key: tenant.record(name, period),
             positions: self.positions.clone(),
-            exhausted: exhausted.context(format_args!("for the key {tenant}")),
+            exhausted: Arc::clone(&self.exhausted),
             tenant: Some(tenant.clone()),
             ..*self
+        }
+    }
+
+    pub(crate) fn exhausted_error(&self) -> Error {
+        let error = Error::clone(&self.exhausted);
+        match &self.tenant {
+            Some(tenant) => error.context(format_args!("for the key {tenant}")),
+            None => error,
         }
     }
 

@@ -194,7 +194,7 @@ impl HeldBlocks {
             false => ranges.next(),
         };
         let remaining = self.count.positions.end.saturating_sub(next);
-        let used_up = (remaining == 0).then(|| self.count.exhausted.clone());
+        let used_up = (remaining == 0).then(|| self.count.exhausted_error());
         // With nothing in hand, it can issue only while the store answers.
         let outage = waiters.outage().filter(|_| is_empty);
         let trouble = demand.stop.clone().or(demand.pause.clone()).or(used_up);

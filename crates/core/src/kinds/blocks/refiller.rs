@@ -315,7 +315,7 @@ impl Refiller {
                 Fetch::Outdated => return Ok(Next::Again),
                 Fetch::Exhausted => {
                     self.blocks.supply.lock().state().stop =
-                        Some(self.blocks.count.exhausted.clone());
+                        Some(self.blocks.count.exhausted_error());
                     self.recheck_at = Some(driver.now() + RECHECK);
                     break;
                 }

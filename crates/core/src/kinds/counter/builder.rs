@@ -156,7 +156,7 @@ impl CounterBuilder {
             count: Count {
                 key: keys::count(name, None),
                 positions: scale.position_from(start)..last + 1,
-                exhausted: Error::new(ErrorKind::Exhausted, exhausted),
+                exhausted: Error::new(ErrorKind::Exhausted, exhausted).into(),
                 scale: Some(scale),
                 first_claim_ms: None,
                 tenant: None,

@@ -55,7 +55,7 @@ impl Plan {
         Count {
             key: keys::count(name, Some(period)),
             positions,
-            exhausted: Error::new(ErrorKind::Exhausted, exhausted),
+            exhausted: Error::new(ErrorKind::Exhausted, exhausted).into(),
             scale: None,
             first_claim_ms: None,
             tenant: None,
