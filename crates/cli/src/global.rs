@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use nivid::Nivid;
 use nivid::config::{Overrides, Settings};
 
+use crate::log;
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Global {
@@ -36,5 +38,13 @@ impl Global {
             config: self.config.as_deref(),
             store: self.store.as_deref(),
         })
+    }
+}
+
+/// Says what each generator's `shards` should settle before its first row.
+pub(crate) fn advise_on_shards(settings: &Settings) {
+    let plans = settings.generators().iter().filter_map(|it| it.shards());
+    for advice in plans.filter_map(|plan| plan.advice()) {
+        log::line("note", advice);
     }
 }

@@ -44,6 +44,7 @@ pub mod query;
 mod repair;
 pub mod report;
 mod servers;
+pub mod shards;
 mod status;
 
 pub use nivid_core::*;

@@ -23,6 +23,7 @@ use crate::query::{Decode, Decoding};
 use crate::repair::Raised;
 use crate::report::Status;
 use crate::servers::Servers;
+use crate::shards::ShardPlan;
 
 const STORE_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -290,6 +291,18 @@ impl Nivid {
     pub fn decode(&self, id: impl Display) -> Result<Decoding> {
         let decoder = Decode::default().decoder(Scope::all(&self.settings))?;
         decoder.decode(&id.to_string())
+    }
+
+    /// The `shards` setting of `name`, which finds the database and table of an ID or a key. It
+    /// touches no store and no server.
+    pub fn shards(&self, name: &str) -> Result<&ShardPlan> {
+        let generator = (self.settings).generator(Some(name).filter(|name| !name.is_empty()))?;
+        generator.shards().ok_or_else(|| {
+            Error::invalid(format!(
+                "`{}` has no `shards` setting; add one, as in shards = {{ count = \"4x8\" }}",
+                generator.name()
+            ))
+        })
     }
 
     /// Creates the store, and returns its ID. An existing store loses nothing.

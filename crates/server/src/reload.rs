@@ -57,6 +57,8 @@ fn check(running: &Catalog, settings: &Settings) -> Result<()> {
     }
     let is_applied = |path: &[&str]| match path {
         ["store_id"] | ["leaf" | "servers" | "client", ..] | ["generators", _, "kind"] => true,
+        // Queries read the current catalog, and no ID depends on it.
+        ["generators", _, "shards", ..] => true,
         ["store" | "allow_volatile_store"] => running.store.is_none(),
         ["server", key, ..] => LIVE_SERVER_KEYS.contains(key),
         ["generators", name, ..] => goes_on(name).is_none(),

@@ -4,7 +4,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::failure::Outcome;
-use crate::global::Global;
+use crate::global::{Global, advise_on_shards};
 use crate::log;
 use crate::output::Output;
 
@@ -20,6 +20,7 @@ pub(crate) struct Args {}
 impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
         let nivid = global.nivid()?;
+        advise_on_shards(nivid.settings());
         let store_id = nivid.init()?;
         let store = nivid::admin::inspect(nivid.store()?, STORE_TIMEOUT)?;
         if let Some(pause) = &store.pause {

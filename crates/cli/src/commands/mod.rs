@@ -16,6 +16,7 @@ mod raise;
 mod range;
 mod recover;
 mod redis_script;
+mod reshard;
 mod route;
 mod serve;
 mod status;
@@ -33,6 +34,7 @@ pub(crate) enum Command {
     Range(range::Args),
     Route(route::Args),
     Public(public::Args),
+    Reshard(reshard::Args),
     Layout(layout::Args),
     Init(init::Args),
     Status(status::Args),
@@ -63,6 +65,7 @@ impl Command {
             Self::Range(args) => args.run(global, out),
             Self::Route(args) => args.run(global, out),
             Self::Public(args) => args.run(global, out),
+            Self::Reshard(args) => args.run(global, out),
             Self::Layout(args) => args.run(global, out),
             Self::Init(args) => args.run(global, out),
             Self::Status(args) => args.run(global, out),

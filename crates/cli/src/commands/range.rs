@@ -16,12 +16,13 @@ use crate::output::Output;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  nivid range --from 2026-12-01 --to 2027-01-01 --sql id")]
 pub(crate) struct Args {
-    /// The start: RFC 3339, 2026-12-25 10:00, 2026/12/25, Unix seconds or milliseconds, or now
-    #[arg(long, value_name = "TIME")]
+    /// The start: RFC 3339, 2026-12-25 10:00, 2026-11, 2026, Unix seconds or milliseconds, now, or
+    /// a distance from now such as -7d
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     from: String,
 
     /// The end, which is not included
-    #[arg(long, value_name = "TIME")]
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     to: String,
 
     /// The fields that lie above the time, if the layout has any

@@ -1,23 +1,25 @@
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 
 use nivid::Encoding;
 use nivid::config::Scope;
-use nivid::query::{Route, Routed};
+use nivid::query::{Route, Routed, Routing, TimeSpan};
 use serde_json::Value;
 
-use crate::failure::Outcome;
+use crate::failure::{Outcome, as_flag};
 use crate::global::Global;
 use crate::input::{AppendFlag, ColumnFlags, means_stdin};
 use crate::layout_flags::LayoutFlags;
 use crate::log;
 use crate::output::Output;
 
-/// Print the shard of each ID, or of a key
+/// Print the database and table of each ID or of a key, or the tables of a span of time
 ///
-/// The shard is the ID's shard field, or the whole ID if it has none, modulo the count.
+/// It follows the generator's `shards` setting, or --shards. The shard is the ID's shard field, or
+/// the whole ID if it has none, modulo the count.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  nivid route --layout sharded --shards 4x16 < ids.txt\n  \
+    after_help = "Examples:\n  nivid route --generator orders < ids.txt\n  \
+                        nivid route --generator logs --from -7d --to now\n  \
                         nivid route --layout sharded --shards 4x16 --key 1001"
 )]
 pub(crate) struct Args {
@@ -25,9 +27,10 @@ pub(crate) struct Args {
     #[arg(value_name = "ID", allow_negative_numbers = true)]
     ids: Vec<String>,
 
-    /// How many: a count such as 16, or databases by tables such as 4x16
+    /// A count such as 16, or databases by tables such as 4x16, answered in numbers [default: the
+    /// generator's `shards` setting, with its names]
     #[arg(long, value_name = "N|DxT", allow_negative_numbers = true)]
-    shards: String,
+    shards: Option<String>,
 
     /// Deal the shards round the databases, instead of filling one after another
     #[arg(long)]
@@ -36,6 +39,9 @@ pub(crate) struct Args {
     /// Route a key, as given to `gen`, instead of IDs; may be repeated
     #[arg(long, conflicts_with = "ids", allow_negative_numbers = true)]
     key: Vec<String>,
+
+    #[command(flatten)]
+    span: SpanFlags,
 
     /// The IDs were issued with hash_keys = true; a generator's settings say so themselves
     #[arg(long, requires = "layout", conflicts_with = "generator")]
@@ -55,6 +61,53 @@ pub(crate) struct Args {
     flags: LayoutFlags,
 }
 
+#[derive(clap::Args)]
+struct SpanFlags {
+    /// With tables by time, print each from this time on, with its smallest and largest ID: a time
+    /// as for `range`, such as 2026-11 or -7d
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true, requires = "to")]
+    #[arg(conflicts_with_all = ["ids", "key", "append"])]
+    from: Option<String>,
+
+    /// The span's end, which is not included
+    #[arg(
+        long,
+        value_name = "TIME",
+        allow_hyphen_values = true,
+        requires = "from"
+    )]
+    to: Option<String>,
+
+    /// End max_ahead later, to include every ID that was issued in the span
+    #[arg(long, requires = "from")]
+    widen: bool,
+
+    /// Print each table's bounds as an SQL condition on this column
+    #[arg(long, value_name = "COLUMN", requires = "from")]
+    sql: Option<String>,
+
+    /// The zone of times without an offset [default: that of the tables]
+    #[arg(long, allow_hyphen_values = true, requires = "from")]
+    zone: Option<String>,
+
+    /// A field that lies above the time, if the layout has any; may be repeated
+    #[arg(long, value_name = "FIELD=VALUE", requires = "from")]
+    field: Vec<String>,
+}
+
+impl SpanFlags {
+    fn into_span(self) -> Option<TimeSpan> {
+        Some(TimeSpan {
+            from: self.from?,
+            to: self.to?,
+            fields: self.field,
+            widen: self.widen,
+            sql: self.sql,
+            zone: self.zone,
+        })
+    }
+}
+
 impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
         let reads_stdin = means_stdin(&self.ids) && self.key.is_empty();
@@ -66,12 +119,28 @@ impl Args {
             encoding: Some(self.encoding.to_string()),
             choice: self.flags.choice(),
         };
-        let routing = route.routing(Scope::all(&self.flags.settings(global)?))?;
+        let settings = self.flags.settings(global)?;
+        if let Some(span) = self.span.into_span() {
+            let found = route.span(Scope::all(&settings), &span, as_flag)?;
+            for note in &found.notes {
+                log::line("note", note);
+            }
+            for part in &found.tables {
+                match &part.sql {
+                    _ if global.json => out.json_line(part)?,
+                    Some(sql) => writeln!(out, "{} {sql}", part.destination)?,
+                    None => writeln!(out, "{} {} {}", part.destination, part.min, part.max)?,
+                }
+            }
+            return Ok(());
+        }
+
+        let routing = route.routing(Scope::all(&settings))?;
+        warn(&routing);
         let write = |routed: Routed, out: &mut Output| -> Outcome {
-            match routed.database.zip(routed.table) {
-                _ if global.json => out.json_line(&routed)?,
-                Some((database, table)) => writeln!(out, "{database} {table}")?,
-                None => writeln!(out, "{}", routed.shard)?,
+            match global.json {
+                true => out.json_line(&routed)?,
+                false => writeln!(out, "{}", routed.destination)?,
             }
             Ok(())
         };
@@ -84,25 +153,10 @@ impl Args {
         }
         if appends {
             let rows = self.column.ids_on_stdin()?;
-            let mut has_tables = false;
-            rows.preview(|text, _| {
-                has_tables = routing.id(text)?.table.is_some();
-                Ok(())
-            })?;
-            let names: &[_] = if has_tables {
-                &["database", "table"]
-            } else {
-                &["shard"]
-            };
-            let appender = rows.appender(names)?;
+            rows.preview(|text, _| routing.id(text).map(drop))?;
+            let appender = rows.appender(routing.columns())?;
             return rows.append_to_each(appender, out, |text, _| {
-                let routed = routing.id(text)?;
-                Ok(
-                    match routed.database.zip(routed.table).filter(|_| has_tables) {
-                        Some((database, table)) => vec![database.into(), table.into()],
-                        None => vec![Value::from(routed.shard)],
-                    },
-                )
+                Ok(cells(&routing, &routing.id(text)?))
             });
         }
         self.column
@@ -110,4 +164,30 @@ impl Args {
                 write(routing.id(text)?, out)
             })
     }
+}
+
+fn warn(routing: &Routing) {
+    if routing.drops_interleaving() {
+        let warning = "the generator's shards are interleaved, and those of --shards are not; \
+                       add --interleave to keep that order";
+        log::line("warning", warning);
+    }
+    // A script may run this for every row.
+    if let Some(advice) = (routing.plan().advice()).filter(|_| io::stdout().is_terminal()) {
+        log::line("note", advice);
+    }
+}
+
+/// Each column's name if the plan has one, or else its number.
+fn cells(routing: &Routing, routed: &Routed) -> Vec<Value> {
+    let place = &routed.destination;
+    let cell = |column: &&str| {
+        let (name, number) = match *column {
+            "database" => (place.database_name.as_deref(), place.database),
+            "table" => (place.table_name.as_deref(), place.table),
+            _ => (None, place.shard),
+        };
+        name.map_or(number.into(), Value::from)
+    };
+    routing.columns().iter().map(cell).collect()
 }

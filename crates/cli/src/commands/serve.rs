@@ -5,7 +5,7 @@ use clap::{Arg, ArgMatches, Command, FromArgMatches};
 use nivid_server::{PROTOCOLS, Protocol};
 
 use crate::failure::Outcome;
-use crate::global::Global;
+use crate::global::{Global, advise_on_shards};
 use crate::log;
 use crate::output::Output;
 
@@ -36,7 +36,7 @@ impl Args {
         if !self.check {
             return Ok(nivid_server::run(&options, || global.settings())?);
         }
-        nivid_server::check(&options, global.settings()?)?;
+        nivid_server::check(&options, global.settings().inspect(advise_on_shards)?)?;
         match global.json {
             true => out.json_line(&serde_json::json!({ "would_start": true }))?,
             false => writeln!(out, "the server would start")?,

@@ -6,7 +6,7 @@ use nivid::report::{
 use nivid::{Error, Nivid, Result};
 
 use crate::failure::{Failure, Outcome};
-use crate::global::Global;
+use crate::global::{Global, advise_on_shards};
 use crate::output::Output;
 
 /// Show the store, and each generator's holders and headroom
@@ -22,6 +22,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
         let nivid = global.nivid()?;
+        advise_on_shards(nivid.settings());
         let mut status = nivid.status()?;
         if let Some(key) = &self.key {
             narrow_to_key(&mut status, &nivid, key)?;

@@ -21,6 +21,8 @@ mod public;
 mod recovery;
 mod redis_ids;
 mod repair;
+#[cfg(unix)]
+mod reshard;
 mod route;
 mod sandbox;
 mod serials;

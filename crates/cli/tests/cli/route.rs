@@ -82,7 +82,7 @@ fn only_a_skewed_modulo_gets_a_warning() {
         ("layout sharded", 0),
         ("route 1 2 --layout vesta --shards 4", 1),
         ("route 1 2 --layout vesta --shards 5", 0),
-        ("route 1 2 --layout redis --shards 4", 0),
+        ("route 7412160921600000001 --layout redis --shards 4", 0),
     ] {
         let ran = run(&sandbox, command, "");
         ran.ok();
@@ -156,4 +156,25 @@ fn answers_are_appended_in_the_format_of_the_input() {
         command.output().unwrap().stdout,
         b"id,name,shard\n5,M\xfcller,1\n"
     );
+}
+
+#[test]
+fn a_file_without_rows_gets_the_columns_that_rows_would() {
+    let routed = run(&Sandbox::new(), "route --shards 4x2 --append", "id,note\n");
+    assert_eq!(routed.ok(), "id,note,database,table\n");
+}
+
+#[test]
+fn a_new_plan_hears_of_interleaving_but_not_for_each_id() {
+    let plan = "[generators.orders]\nlayout = 'sharded'\nshards = { count = '4x8'";
+    for (choice, notes) in [(" }", 1), (", interleave = false }", 0)] {
+        let sandbox = Sandbox::with_settings(&format!("{plan}{choice}"));
+        for command in ["init", "status"] {
+            assert_eq!(
+                run(&sandbox, command, "").stderr.matches("75%").count(),
+                notes
+            );
+        }
+        assert_eq!(run(&sandbox, "route --key 1001", "").stderr, "");
+    }
 }

@@ -65,7 +65,13 @@ impl Shards {
         self.tables
     }
 
-    fn place(self, value: u64) -> Place {
+    /// Whether the shards are dealt round the databases.
+    pub fn is_interleaved(self) -> bool {
+        self.interleaved
+    }
+
+    /// The place of shard `value % count`.
+    pub fn place(self, value: u64) -> Place {
         let (shard, tables) = (value % self.count(), self.tables.unwrap_or(1));
         let (database, table) = match self.interleaved {
             true => (shard % self.databases, shard / self.databases),

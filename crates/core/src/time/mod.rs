@@ -16,6 +16,7 @@ mod duration;
 mod format;
 mod not_a_time;
 mod parser;
+mod periods;
 mod written;
 mod zones;
 
@@ -25,6 +26,7 @@ pub use date_order::DateOrder;
 pub use duration::{format_duration, parse_duration};
 pub use format::format_time;
 pub use parser::TimeParser;
+pub use periods::{Every, Period, Periods};
 pub(crate) use zones::{parse_offset, unknown_zone};
 
 use crate::quote::quoted;

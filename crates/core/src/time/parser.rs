@@ -85,6 +85,20 @@ impl TimeParser {
         })
     }
 
+    /// As [`parse_alone`](Self::parse_alone), for one end of a span. A year such as `2026` or a
+    /// month such as `2026-11` stands for its start.
+    pub fn parse_bound(&self, text: &str) -> Result<i64> {
+        let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+        let whole = text.trim();
+        let (year, month) = whole.split_once(['-', '/']).unwrap_or((whole, "1"));
+        match (year.len(), month.len()) {
+            (4, 1 | 2) if is_digits(year) && is_digits(month) => self
+                .parse(&format!("{year}-{month:0>2}-01"))
+                .map_err(|_| refuse(text, "is not on the calendar; use a month from 01 to 12")),
+            _ => self.parse_alone(text),
+        }
+    }
+
     /// `find_order` is given the year and the two numbers before it, if there is no date order.
     fn read(
         &self,

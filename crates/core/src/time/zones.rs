@@ -1,11 +1,11 @@
 //! Offsets, and the abbreviations of zones.
 
 use jiff::civil::DateTime;
-use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone, TimeZoneDatabase};
 
 use super::cursor::Cursor;
-use crate::Error;
 use crate::quote::quoted;
+use crate::{Error, Result};
 
 /// Abbreviations with one meaning, and their hours east of UTC. Others have several: CST and CDT
 /// in America, China and Cuba, PST in America and the Philippines, IST in India, Ireland and Israel.
@@ -20,6 +20,14 @@ const ONE_MEANING: [(&str, i8); 19] = [
 /// Reads `Z`, `UTC`, `+08`, `+0800` or `+08:00`.
 pub(crate) fn parse_offset(text: &str) -> Option<Offset> {
     Cursor(text.as_bytes()).offset()
+}
+
+/// A zone by its offset or its name. The rules are the program's own, so that all hosts agree.
+pub(super) fn bundled_zone(name: &str) -> Result<TimeZone> {
+    match parse_offset(name.trim()) {
+        Some(offset) => Ok(TimeZone::fixed(offset)),
+        None => (TimeZoneDatabase::bundled().get(name.trim())).map_err(|_| unknown_zone(name)),
+    }
 }
 
 pub(crate) fn unknown_zone(name: &str) -> Error {
@@ -53,7 +61,6 @@ pub(super) fn offset_of_abbreviation(
 #[cfg(test)]
 mod tests {
     use jiff::civil::date;
-    use jiff::tz::TimeZoneDatabase;
 
     use super::*;
 

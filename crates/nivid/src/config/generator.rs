@@ -12,6 +12,10 @@ use super::section::Section;
 use crate::kinds::KINDS;
 use crate::kinds::kind::{Definition, Kind, Setup, StoreRules};
 use crate::nearest::suggest;
+use crate::shards::{self, ShardPlan};
+
+/// The keys that are read here, for every kind.
+const SHARED_KEYS: &[&str] = &["shards"];
 
 /// How one named generator is set up.
 #[derive(Clone)]
@@ -20,6 +24,7 @@ pub struct GeneratorSettings {
     format: Arc<Format>,
     pub(crate) public_prefix: String,
     pub(crate) setup: Arc<dyn Setup>,
+    pub(crate) shards: Option<Arc<ShardPlan>>,
 }
 
 impl GeneratorSettings {
@@ -30,6 +35,7 @@ impl GeneratorSettings {
             format,
             public_prefix: String::new(),
             setup,
+            shards: None,
         }
     }
 
@@ -39,18 +45,22 @@ impl GeneratorSettings {
             Some(entry) => kind_named(&entry.read::<String>()?).map_err(|it| entry.blame(it))?,
             None => KINDS[0],
         };
-        table.allow_only(kind.keys(), |key| match kind_with(key) {
+        let keys = [kind.keys(), SHARED_KEYS].concat();
+        table.allow_only(&keys, |key| match kind_with(key) {
             None if table.at(key).is_table() => Some(format!(
                 "if the generator's name has a dot, write {}; otherwise {}",
                 table_header(&dotted_name(table, key)),
-                suggest(key, kind.keys())
+                suggest(key, &keys)
             )),
             _ if top_keys.contains(&key) && key != "servers" => {
                 Some("it belongs at the top of the file, before any [heading]".to_owned())
             }
             owner => owner.map(|owner| format!("it belongs to kind = {owner:?}")),
         })?;
-        let mut settings = Self::new(kind.name(), kind.read(table, rules)?);
+        let mut settings = Self::new(kind.name(), kind.read(table.without(SHARED_KEYS), rules)?);
+        if let Some(entry) = table.get("shards") {
+            settings.shards = Some(Arc::new(shards::setting::read(entry, &settings.format)?));
+        }
         if let Some(entry) = table.get("public_prefix") {
             settings.public_prefix = entry.read()?;
             PublicCodec::check_prefix(&settings.public_prefix).map_err(|it| entry.blame(it))?;
@@ -94,6 +104,11 @@ impl GeneratorSettings {
     /// What its IDs look like.
     pub fn format(&self) -> &Format {
         &self.format
+    }
+
+    /// Its `shards` setting, if it has one.
+    pub fn shards(&self) -> Option<&ShardPlan> {
+        self.shards.as_deref()
     }
 
     /// The bit layout, for a kind that has one.
@@ -151,6 +166,7 @@ impl GeneratorSettings {
         builder.validate()?;
         Ok(Self {
             public_prefix: self.public_prefix.clone(),
+            shards: self.shards.clone(),
             ..Self::new(self.kind, Arc::new(builder))
         })
     }
@@ -179,6 +195,8 @@ fn kind_named(name: &str) -> Result<&'static dyn Kind> {
 
 /// The first kind that has the setting `key`.
 pub(super) fn kind_with(key: &str) -> Option<&'static str> {
-    let owner = KINDS.iter().find(|kind| kind.keys().contains(&key));
+    let owner = KINDS
+        .iter()
+        .find(|kind| kind.keys().contains(&key) || SHARED_KEYS.contains(&key));
     owner.map(|kind| kind.name())
 }

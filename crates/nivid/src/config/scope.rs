@@ -1,9 +1,13 @@
 //! Which generators a query can see.
 
+use std::sync::Arc;
+
+use nivid_core::format::Format;
 use nivid_core::{Error, ErrorKind, Result};
 
 use super::generator::GeneratorSettings;
 use super::settings::Settings;
+use crate::shards::ShardPlan;
 
 const MAX_QUOTED_CHARS: usize = 80;
 
@@ -40,6 +44,12 @@ impl<'a> Scope<'a> {
     pub(crate) fn configured(self) -> impl Iterator<Item = &'a GeneratorSettings> {
         let all = self.settings.generators().iter();
         all.filter(move |each| self.sees(each.name()))
+    }
+
+    /// The `shards` setting of the generator that `format` belongs to.
+    pub(crate) fn plan_of(self, format: &Format) -> Option<&'a Arc<ShardPlan>> {
+        let name = format.generator.as_deref()?;
+        self.generator(Some(name)).ok()?.shards.as_ref()
     }
 
     /// The generator called `name`. Without a name, the default one, or the only one in sight.

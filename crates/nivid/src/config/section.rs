@@ -21,12 +21,26 @@ use crate::nearest::suggest;
 pub struct Section<'a> {
     document: &'a Document,
     entry: &'a Entry,
+    /// Keys of this table that someone else reads.
+    hidden: &'static [&'static str],
 }
 
 impl<'a> Section<'a> {
     pub(super) fn root(document: &'a Document) -> Self {
         let entry = &document.root;
-        Self { document, entry }
+        Self {
+            document,
+            entry,
+            hidden: &[],
+        }
+    }
+
+    /// The same table, as if it had none of `keys`.
+    pub(super) fn without(self, keys: &'static [&'static str]) -> Self {
+        Self {
+            hidden: keys,
+            ..self
+        }
     }
 
     /// Its key.
@@ -45,7 +59,14 @@ impl<'a> Section<'a> {
             Value::List(entries) | Value::Table(entries) => &entries[..],
             Value::One(_) => &[],
         };
-        entries.iter().map(move |entry| Self { entry, ..self })
+        let shown = entries
+            .iter()
+            .filter(move |entry| !self.hidden.contains(&&*entry.key));
+        shown.map(move |entry| Self {
+            entry,
+            hidden: &[],
+            ..self
+        })
     }
 
     /// The entry of `key`, if this is a table that has one.
@@ -98,7 +119,7 @@ impl<'a> Section<'a> {
         Err(self.document.blame(stray.entry.offset, error))
     }
 
-    pub(super) fn is_table(self) -> bool {
+    pub(crate) fn is_table(self) -> bool {
         matches!(self.entry.value, Value::Table(_))
     }
 

@@ -1,4 +1,5 @@
-//! Questions about IDs that need no store: [`Decode`], [`Make`], [`Range`] and [`Route`].
+//! Questions about IDs that need no store: [`Decode`], [`Make`], [`Range`], [`Route`] and
+//! [`Reshard`].
 //!
 //! Their fields are named as the command line's flags, and their answers serialize as its `--json`.
 //! Errors may quote what was asked, so escape them before showing them.
@@ -19,8 +20,10 @@ mod choice;
 mod decode;
 mod make;
 mod range;
+mod reshard;
 mod route;
 mod serials;
+mod tables;
 mod text_formats;
 
 pub use self::arguments::parse_fields;
@@ -28,5 +31,7 @@ pub use self::choice::LayoutChoice;
 pub use self::decode::{Decode, Decoder, Decoding, Guesses};
 pub use self::make::Make;
 pub use self::range::{Bounds, Range};
+pub use self::reshard::{Reshard, ReshardPart, Resharding};
 pub use self::route::{Route, Routed, Routing, Subject};
+pub use self::tables::{TablePart, Tables, TimeSpan};
 pub use self::text_formats::TextFormats;

@@ -7,14 +7,15 @@ use nivid_core::time::{TimeParser, format_duration};
 use nivid_core::{Encoding, Error, Layout, Result};
 use serde::Serialize;
 
-use super::arguments::{parse_encoding, parse_fields, parse_time};
+use super::arguments::{checked_column, parse_encoding, parse_fields, parse_time};
 use super::choice::LayoutChoice;
 use crate::config::Scope;
 
 /// Finds the smallest and the largest ID of a span of time.
 #[derive(Clone, Debug, Default)]
 pub struct Range {
-    /// The start: RFC 3339, a date and a time, Unix seconds or milliseconds, or `now`.
+    /// The start: RFC 3339, a date and a time, Unix seconds or milliseconds, a year, a month
+    /// such as `2026-11`, `now`, or a distance from now such as `-7d`.
     pub from: String,
     /// The end, which is not included.
     pub to: String,
@@ -66,20 +67,11 @@ impl Range {
         // The span as it was given must be valid, widened or not.
         let mut range = format.range(from, to, &fields, encoding)?;
         if self.widen {
-            let no_lead = format!("{} has no max_ahead", format.name());
-            let bits = format
-                .bits()
-                .map_err(|_| Error::invalid(no_lead).with_remedy("leave out {widen}"))?;
-            let later = to.saturating_add(bits.max_ahead.as_micros().div_ceil(1000) as i64);
-            range = format.range(from, later, &fields, encoding)?;
+            range = format.range(from, widened(&format, to)?, &fields, encoding)?;
         }
         let (min, max) = range.into_inner();
-        let is_number = format.is_integer() && encoding == Encoding::Decimal;
-        let quote = if is_number { "" } else { "'" };
-        let condition =
-            |column| format!("{column} BETWEEN {quote}{min}{quote} AND {quote}{max}{quote}");
         Ok(Bounds {
-            sql: column.map(condition),
+            sql: column.map(|column| between(&format, encoding, column, &min, &max)),
             notes: self.notes(&format, &fields, [from, to], &spell("widen")),
             min,
             max,
@@ -120,6 +112,28 @@ impl Range {
     }
 }
 
+/// `max_ahead` after `unix_ms`.
+pub(super) fn widened(format: &Format, unix_ms: i64) -> Result<i64> {
+    let no_lead = |_| {
+        Error::invalid(format!("{} has no max_ahead", format.name()))
+            .with_remedy("leave out {widen}")
+    };
+    let lead = format.bits().map_err(no_lead)?.max_ahead;
+    Ok(unix_ms.saturating_add(lead.as_micros().div_ceil(1000) as i64))
+}
+
+pub(super) fn between(
+    format: &Format,
+    encoding: Encoding,
+    column: &str,
+    min: &str,
+    max: &str,
+) -> String {
+    let is_number = format.is_integer() && encoding == Encoding::Decimal;
+    let quote = if is_number { "" } else { "'" };
+    format!("{column} BETWEEN {quote}{min}{quote} AND {quote}{max}{quote}")
+}
+
 fn assumed_constants(layout: &Layout, given: &[(&str, u64)]) -> Vec<String> {
     let assumed = layout.fields().iter().filter(|field| {
         let is_open = field.fixed().is_none() && field.max_issued() > 0;
@@ -140,27 +154,4 @@ fn partial_ticks(
         let tick = format_duration(tick);
         format!("the range is widened to whole ticks of {tick}")
     })
-}
-
-/// The condition is pasted into queries, so nothing but a column's name may pass.
-fn checked_column(column: &str) -> Result<&str> {
-    let is_letter = |c: char| c.is_alphanumeric() || c == '_';
-    let is_name = |part: &str| {
-        let quoted = [('"', '"'), ('`', '`'), ('[', ']')]
-            .into_iter()
-            .find_map(|(open, close)| part.strip_prefix(open)?.strip_suffix(close));
-        match quoted {
-            Some(name) => {
-                !name.is_empty() && name.chars().all(|c| is_letter(c) || c == ' ' || c == '-')
-            }
-            None => part.starts_with(|c: char| !c.is_numeric()) && part.chars().all(is_letter),
-        }
-    };
-    if column.split('.').all(is_name) {
-        return Ok(column);
-    }
-    Err(Error::invalid(format!(
-        "{column:?} is not a column's name; write one such as id, orders.id or \"Order ID\""
-    ))
-    .about("sql"))
 }

@@ -1,20 +1,24 @@
-//! From an ID or a key to its shard.
+//! From an ID or a key to its shard, and from a span of time to its tables.
 
-use nivid_core::format::Format;
-use nivid_core::layout::Place;
-use nivid_core::{Encoding, Error, Id, Result, Router, Shards};
+use std::sync::Arc;
+
+use nivid_core::{Encoding, Error, Id, Result};
 use serde::Serialize;
 
 use super::arguments::parse_encoding;
 use super::choice::LayoutChoice;
+use super::tables::{Tables, TimeSpan};
 use crate::config::Scope;
+use crate::shards::plan::parse_shards;
+use crate::shards::{Destination, ShardPlan};
 
 /// Finds the shards of IDs, or of keys.
 #[derive(Clone, Debug, Default)]
 pub struct Route {
-    /// How many: a count such as `16`, or databases by tables such as `4x16`.
-    pub shards: String,
-    /// Deal the shards round the databases, instead of filling one after another.
+    /// A count such as `16`, or databases by tables such as `4x16`, in place of the generator's
+    /// `shards` setting. The answers then have numbers, and no names.
+    pub shards: Option<String>,
+    /// Deal those shards round the databases, instead of filling one after another.
     pub interleave: bool,
     /// The IDs of the given layout were issued with `hash_keys = true`.
     pub hash_keys: bool,
@@ -27,18 +31,21 @@ pub struct Route {
 /// A [`Route`] that has been checked.
 #[derive(Debug)]
 pub struct Routing {
-    router: Router,
-    format: Format,
+    plan: Arc<ShardPlan>,
     encoding: Encoding,
-    is_grid: bool,
+    drops_interleaving: bool,
 }
 
 /// What was routed.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Subject {
-    /// An ID.
+    /// An ID that is an integer.
     Id(Id),
+    /// An ID that is text, such as a UUID.
+    #[serde(rename = "id")]
+    Text(String),
     /// A key, as given when issuing.
     Key(String),
 }
@@ -50,14 +57,9 @@ pub struct Routed {
     /// The ID or the key.
     #[serde(flatten)]
     pub subject: Subject,
-    /// Its shard.
-    pub shard: u64,
-    /// Its database, if the shards are databases by tables.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub database: Option<u64>,
-    /// Its table in that database.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub table: Option<u64>,
+    /// Its shard, database and table.
+    #[serde(flatten)]
+    pub destination: Destination<'static>,
 }
 
 impl Route {
@@ -69,63 +71,97 @@ impl Route {
             )
             .with_remedy("leave out {hash_keys}, or give {layout}"));
         }
-        let shards = self.shards()?;
-        let format = self.choice.format_or_default(scope)?;
-        let router = format.router(shards)?;
+        let given = self.shards.as_deref();
+        let given = given.map(|text| parse_shards("shards", text, self.interleave));
+        let given = given.transpose()?;
+        let mut format = self.choice.format_or_default(scope)?;
+        if let nivid_core::format::Form::Bits(bits) = &mut format.form {
+            bits.hash_keys |= self.hash_keys;
+        }
+        let own = scope.plan_of(&format);
+        let is_interleaved = own.and_then(|it| it.shards());
+        let is_interleaved = is_interleaved.is_some_and(|it| it.is_interleaved());
+        let plan = match (given, own) {
+            (Some(shards), _) => {
+                Arc::new(ShardPlan::numbered(format, shards, own.map(|it| &**it))?)
+            }
+            (None, Some(_)) if self.interleave && !is_interleaved => {
+                return Err(Error::invalid("the generator's shards are not interleaved")
+                    .with_remedy("leave out {interleave}, or give {shards}"));
+            }
+            (None, Some(own)) => own.clone(),
+            (None, None) => {
+                let problem = format!("`{}` has no `shards` setting", format.name());
+                return Err(Error::invalid(problem).with_remedy(
+                    "give {shards}, such as 16 or 4x16, or a {generator} that has the setting",
+                ));
+            }
+        };
+        let encoding = parse_encoding(self.encoding.as_deref())?;
+        plan.format.check_options(&[], encoding)?;
+        let is_grid = given.is_some_and(|it| it.tables().is_some());
         Ok(Routing {
-            router: if self.hash_keys {
-                router.hash_keys(true)
-            } else {
-                router
-            },
-            format,
-            encoding: parse_encoding(self.encoding.as_deref())?,
-            is_grid: shards.tables().is_some(),
+            plan,
+            encoding,
+            drops_interleaving: is_grid && is_interleaved && !self.interleave,
         })
     }
 
-    fn shards(&self) -> Result<Shards> {
-        let shards = self.shards.parse::<Shards>();
-        let shards = shards.map_err(|error| error.about("shards"))?;
-        match (self.interleave, shards.tables()) {
-            (false, _) => Ok(shards),
-            (true, Some(_)) => Ok(shards.interleave(true)),
-            (true, None) => Err(Error::invalid(format!(
-                "only databases and tables can be interleaved, and {shards} is a plain count"
-            ))
-            .with_remedy("write {shards} as in 4x16, or leave out {interleave}")),
-        }
+    /// The tables by time that `span` touches, with the parameters in the notes
+    /// [spelt](Error::spelt) by `spell`.
+    pub fn span(
+        &self,
+        scope: Scope<'_>,
+        span: &TimeSpan,
+        spell: fn(&str) -> String,
+    ) -> Result<Tables> {
+        let routing = self.routing(scope)?;
+        span.tables(&routing.plan, routing.encoding, spell)
     }
 }
 
 impl Routing {
     /// Where the ID written as `text` belongs.
     pub fn id(&self, text: &str) -> Result<Routed> {
+        if !self.plan.format.is_integer() {
+            let destination = self.plan.route_text(text)?;
+            let id = self.plan.format.decode(text, self.encoding)?.id;
+            return Ok(routed(Subject::Text(id), destination));
+        }
         let id = self.encoding.parse(text)?;
-        self.format.check_fit(id)?;
-        Ok(self.routed(Subject::Id(id), self.router.route(id)))
+        Ok(routed(Subject::Id(id), self.plan.route(id)?))
     }
 
     /// Where the IDs that are issued for `key` belong.
     pub fn key(&self, key: &str) -> Result<Routed> {
-        if key.is_empty() {
-            return Err(Error::invalid("it is empty; give what chooses the shard").about("key"));
-        }
-        let place = self.router.route_key(key)?;
-        Ok(self.routed(Subject::Key(key.to_owned()), place))
+        let destination = self.plan.route_key(key)?;
+        Ok(routed(Subject::Key(key.to_owned()), destination))
+    }
+
+    /// The plan that it follows.
+    pub fn plan(&self) -> &ShardPlan {
+        &self.plan
+    }
+
+    /// What the words of a printed [`Destination`] are: `shard`, or `database`, `table` or both.
+    pub fn columns(&self) -> &'static [&'static str] {
+        self.plan.columns()
     }
 
     /// A warning, if IDs would spread unevenly over the shards.
     pub fn skew(&self) -> Option<String> {
-        self.router.skew()
+        self.plan.by_count()?.router.skew()
     }
 
-    fn routed(&self, subject: Subject, place: Place) -> Routed {
-        Routed {
-            subject,
-            shard: place.shard,
-            database: self.is_grid.then_some(place.database),
-            table: self.is_grid.then_some(place.table),
-        }
+    /// Whether the generator's shards are interleaved, and those given in their place are not.
+    pub fn drops_interleaving(&self) -> bool {
+        self.drops_interleaving
+    }
+}
+
+fn routed(subject: Subject, destination: Destination<'_>) -> Routed {
+    Routed {
+        subject,
+        destination: destination.into_owned(),
     }
 }

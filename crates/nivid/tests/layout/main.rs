@@ -7,6 +7,7 @@ mod properties;
 mod public;
 mod published;
 mod routes;
+mod shards;
 mod standard;
 mod templates;
 mod times;

@@ -84,7 +84,7 @@ fn a_preset_that_reads_an_id_as_fresh_comes_before_a_generator_that_does_not() {
 #[test]
 fn routing_never_guesses_among_generators() {
     let route = Route {
-        shards: "4x16".into(),
+        shards: Some("4x16".into()),
         ..Route::default()
     };
     let error = route.routing(Scope::all(&settings())).unwrap_err();

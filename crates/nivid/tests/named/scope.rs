@@ -83,7 +83,7 @@ fn parameters_that_contradict_each_other_are_refused() {
     let scope = Scope::all(&settings);
     let mut both = make(Some("orders"));
     let route = Route {
-        shards: "4".into(),
+        shards: Some("4".into()),
         hash_keys: true,
         choice: both.choice.clone(),
         ..Route::default()

@@ -73,7 +73,7 @@ fn an_empty_list_of_servers_does_not_fall_back_to_a_store() {
 #[test]
 fn a_front_end_spells_the_parameters_of_an_error_and_never_a_user_s_text() {
     let route = nivid::query::Route {
-        shards: "--shards {key}".to_owned(),
+        shards: Some("--shards {key}".to_owned()),
         ..Default::default()
     };
     let settings = nivid::config::Settings::default();

@@ -127,7 +127,7 @@ pub(super) async fn range(
     path = "/v1/route",
     tag = "queries",
     params(
-        ("shards" = String, Query, description = "A count, or databases by tables.", example = "4x16"),
+        ("shards" = Option<String>, Query, description = "A count, or databases by tables, in place of the generator's `shards` setting and its names.", example = "4x16"),
         ("id" = Option<String>, Query, description = "Give this or `key`.", example = "1050118621198921728"),
         ("key" = Option<String>, Query, description = "As given when issuing."),
         ("interleave" = Option<bool>, Query, description = "Deal the shards round the databases."),
@@ -143,7 +143,7 @@ pub(super) async fn route(
 ) -> Answer<query::Routed> {
     ask(&state, &headers, &uri, |mut given, scope| {
         let route = Route {
-            shards: given.required("shards")?,
+            shards: given.one("shards")?,
             interleave: given.flag("interleave")?,
             hash_keys: given.flag("hash_keys")? | given.flag("hash-keys")?,
             choice: given.choice()?,

@@ -100,10 +100,14 @@ pub(super) struct Bounds {
 pub(super) struct Routed {
     id: Option<String>,
     key: Option<String>,
-    shard: u64,
+    /// Unless the tables go by time.
+    shard: Option<u64>,
     /// With shards such as `4x16`.
     database: Option<u64>,
     table: Option<u64>,
+    /// By the generator's `shards` setting.
+    database_name: Option<String>,
+    table_name: Option<String>,
 }
 
 /// As `nivid status --json` prints it.
