@@ -203,3 +203,20 @@ fn a_typeid_is_issued_and_decoded_with_its_bits() {
         json!({"name": "version", "role": "constant", "binary": "0111"})
     );
 }
+
+#[test]
+fn a_reload_changes_the_shards_of_an_open_generator() {
+    let settings = |count: &str| {
+        super::settings_with(&format!(
+            "[generators.split]\nlayout = 'sharded'\npool = 'split'\n\
+             shards = {{ count = {count}, table = 'orders_{{shard}}' }}"
+        ))
+    };
+    let server = Server::start(&settings("8"));
+    let id = get(&server, "/v1/ids/split?key=1001").ids().remove(0);
+    let route = |id: &str| get(&server, &format!("/v1/route?generator=split&id={id}"));
+    assert_eq!(route(&id.to_string()).json()["table_name"], "orders_1");
+    assert!(server.reload(&settings("16")));
+    assert_eq!(route(&id.to_string()).json()["table_name"], "orders_9");
+    assert_eq!(route("12345").status, 400);
+}
