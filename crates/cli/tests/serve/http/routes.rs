@@ -220,3 +220,20 @@ fn a_reload_changes_the_shards_of_an_open_generator() {
     assert_eq!(route(&id.to_string()).json()["table_name"], "orders_9");
     assert_eq!(route("12345").status, 400);
 }
+
+#[test]
+fn a_span_gives_its_tables() {
+    let server = Server::start(&super::settings_with(
+        "[generators.logs]\nkind = 'ulid'\nshards = { every = 'month', table = 'log_{date:%Y%m}' }",
+    ));
+    let found = get(&server, "/v1/route?generator=logs&from=2026-11&to=2027").json();
+    let tables = found["tables"].as_array().unwrap();
+    let names = Vec::from_iter(tables.iter().map(|it| &it["table_name"]));
+    assert_eq!(names, ["log_202611", "log_202612"]);
+    let last = tables[0]["max"].as_str().unwrap();
+    let routed = get(&server, &format!("/v1/route?generator=logs&id={last}"));
+    assert_eq!(
+        routed.json(),
+        json!({"id": last, "table_name": "log_202611"})
+    );
+}

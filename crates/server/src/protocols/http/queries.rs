@@ -6,8 +6,9 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::{HeaderMap, Uri};
 use nivid::config::Scope;
-use nivid::query::{Decode, LayoutChoice, Make, Range, Route};
+use nivid::query::{Decode, LayoutChoice, Make, Range, Route, TimeSpan};
 use nivid::{Error, Result, query};
+use serde::Serialize;
 
 use super::bits;
 use super::schemas::{
@@ -121,7 +122,14 @@ pub(super) async fn range(
     })
 }
 
-/// The shard of an ID or a key
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum RouteAnswer {
+    One(query::Routed),
+    Span(query::Tables),
+}
+
+/// The shard of an ID or a key, or the tables of a span of time
 #[utoipa::path(
     get,
     path = "/v1/route",
@@ -130,6 +138,8 @@ pub(super) async fn range(
         ("shards" = Option<String>, Query, description = "A count, or databases by tables, in place of the generator's `shards` setting and its names.", example = "4x16"),
         ("id" = Option<String>, Query, description = "Give this or `key`.", example = "1050118621198921728"),
         ("key" = Option<String>, Query, description = "As given when issuing."),
+        ("from" = Option<String>, Query, description = "With tables by time, in place of `id`: a span's start. It takes the other parameters of `/v1/range`."),
+        ("to" = Option<String>, Query, description = "The span's end, which is not part of it."),
         ("interleave" = Option<bool>, Query, description = "Deal the shards round the databases."),
         ("hash_keys" = Option<bool>, Query, description = "The IDs of `layout` were issued with this setting."),
         LayoutParameters,
@@ -140,7 +150,7 @@ pub(super) async fn route(
     State(state): State<Arc<ServerState>>,
     headers: HeaderMap,
     uri: Uri,
-) -> Answer<query::Routed> {
+) -> Answer<RouteAnswer> {
     ask(&state, &headers, &uri, |mut given, scope| {
         let route = Route {
             shards: given.one("shards")?,
@@ -150,12 +160,31 @@ pub(super) async fn route(
             encoding: given.one("encoding")?,
         };
         let subject = (given.one("id")?, given.one("key")?);
+        if let (None, None) = subject
+            && let Some(from) = given.one("from")?
+        {
+            let span = TimeSpan {
+                from,
+                to: given.required("to")?,
+                widen: given.flag("widen")?,
+                sql: given.one("sql")?,
+                zone: given.one("zone")?,
+                fields: given.into_fields(),
+            };
+            return Ok(RouteAnswer::Span(route.span(
+                scope,
+                &span,
+                str::to_owned,
+            )?));
+        }
         given.finish()?;
-        Ok(match subject {
+        Ok(RouteAnswer::One(match subject {
             (Some(id), None) => route.routing(scope)?.id(&id),
             (None, Some(key)) => route.routing(scope)?.key(&key),
-            _ => Err(Error::invalid("say what to route, with either id or key")),
-        }?)
+            _ => Err(Error::invalid(
+                "say what to route, with either id or key, or from and to",
+            )),
+        }?))
     })
 }
 

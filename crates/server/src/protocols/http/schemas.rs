@@ -108,6 +108,10 @@ pub(super) struct Routed {
     /// By the generator's `shards` setting.
     database_name: Option<String>,
     table_name: Option<String>,
+    /// For a span: each table's names, with its `min`, `max` and `sql`.
+    #[schema(value_type = Option<Vec<Object>>)]
+    tables: Option<()>,
+    notes: Option<Vec<String>>,
 }
 
 /// As `nivid status --json` prints it.
