@@ -96,13 +96,16 @@ impl Counter {
     /// The next value. If the blocks have run dry, it waits up to `timeout` for the store.
     #[inline]
     pub fn next_id(&self) -> Result<Id> {
+        self.draw().or_else(|missed| self.wait_for_one(missed))
+    }
+
+    /// The hot path. A forked child draws nothing here, since these blocks are its parent's.
+    #[inline]
+    fn draw(&self) -> Result<Id, Option<MissedTicket>> {
         if self.owner.forked() {
-            return self.wait_for_one(None);
+            return Err(None);
         }
-        match self.blocks.supply.draw(1) {
-            Ok(run) => Ok(Id::new(run.first)),
-            Err(missed) => self.wait_for_one(Some(missed)),
-        }
+        Ok(Id::new(self.blocks.supply.draw(1).map_err(Some)?.first))
     }
 
     #[cold]
@@ -116,9 +119,15 @@ impl Counter {
 
     /// The next value, or [`WouldBlock`](crate::ErrorKind::WouldBlock) while a block is fetched.
     /// Unless `block` is set, a first call always finds nothing reserved.
+    #[inline]
     pub fn try_next(&self) -> Result<Id> {
+        self.draw().or_else(|missed| self.try_for_one(missed))
+    }
+
+    #[cold]
+    fn try_for_one(&self, missed: Option<MissedTicket>) -> Result<Id> {
         let issuer = self.issuer()?;
-        match issuer.attempt(None, &mut CallState::Polling, 1) {
+        match issuer.attempt(missed, &mut CallState::Polling, 1) {
             Ok(run) => Ok(Id::new(run.first)),
             Err(refusal) => Err(issuer.waiters.refuse(refusal)),
         }
