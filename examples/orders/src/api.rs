@@ -6,7 +6,8 @@ use axum::Json;
 use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::http::StatusCode;
 use axum::routing::{get, post};
-use nivid::{Id, Router, Snowflake};
+use nivid::shards::ShardPlan;
+use nivid::{Generator, Id};
 use serde::Deserialize;
 
 use crate::tables::{Order, Tables};
@@ -14,8 +15,8 @@ use crate::tables::{Order, Tables};
 const MAX_BODY_BYTES: usize = 4096;
 
 pub(crate) struct Shop {
-    pub(crate) ids: Snowflake,
-    pub(crate) router: Router,
+    pub(crate) ids: Generator,
+    pub(crate) plan: ShardPlan,
     pub(crate) tables: Tables,
 }
 
@@ -42,15 +43,17 @@ async fn create(
 ) -> Result<(StatusCode, Json<Order>), Failure> {
     let ids = shop.ids.with_key(&user_id.to_string()).map_err(failed)?;
     let id = ids.next_async().await.map_err(failed)?;
-    let (place, order) = (shop.router.route(id), Order { id, user_id, item });
-    let order = blocking(move || shop.tables.insert(place, &order).map(|()| order)).await?;
+    let place = shop.plan.route(id).map_err(failed)?.into_owned();
+    let order = Order { id, user_id, item };
+    let order = blocking(move || shop.tables.insert(&place, &order).map(|()| order)).await?;
     Ok((StatusCode::CREATED, Json(order)))
 }
 
 async fn find(State(shop): State<Arc<Shop>>, Path(id): Path<Id>) -> Result<Json<Order>, Failure> {
-    let place = shop.router.route(id);
-    let order = blocking(move || shop.tables.by_id(place, id)).await?;
     let missing = || (StatusCode::NOT_FOUND, format!("there is no order {id}\n"));
+    // The plan refuses an ID that the generator cannot have issued.
+    let place = shop.plan.route(id).map_err(|_| missing())?.into_owned();
+    let order = blocking(move || shop.tables.by_id(&place, id)).await?;
     order.map(Json).ok_or_else(missing)
 }
 
@@ -66,11 +69,9 @@ async fn list(
     Path(user_id): Path<u32>,
     Query(page): Query<Page>,
 ) -> Result<Json<Vec<Order>>, Failure> {
-    let place = shop
-        .router
-        .route_key(&user_id.to_string())
-        .map_err(failed)?;
-    let orders = blocking(move || shop.tables.by_user(place, user_id, page.after)).await?;
+    let place = shop.plan.route_key(&user_id.to_string());
+    let place = place.map_err(failed)?.into_owned();
+    let orders = blocking(move || shop.tables.by_user(&place, user_id, page.after)).await?;
     Ok(Json(orders))
 }
 

@@ -1,6 +1,7 @@
-//! An order service on 4 SQLite databases of 4 tables each.
+//! An order service on several SQLite databases and tables.
 //!
-//! Each order ID carries its user's shard, so a look-up by either reads one table.
+//! Each order ID carries its user's shard, so a look-up by either reads one table. The plan is
+//! in `DIRECTORY/nivid.toml`, which the first start writes unless you have.
 //!
 //! Usage: `orders DIRECTORY [ADDRESS]`
 
@@ -14,13 +15,14 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs, io};
 
-use nivid::{FileStore, Shards, Snowflake};
+use nivid::Nivid;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
 use crate::api::Shop;
-use crate::tables::{DATABASES, TABLES, Tables};
+use crate::tables::Tables;
 
+const DEFAULT_SETTINGS: &str = include_str!("../nivid.toml");
 const DEFAULT_ADDRESS: &str = "127.0.0.1:3000";
 /// How long requests in flight may delay a shutdown.
 const DRAIN: Duration = Duration::from_secs(5);
@@ -53,17 +55,15 @@ async fn serve(directory: &Path, address: &str) -> Result<(), Box<dyn Error>> {
     let listener = listener.map_err(|error| format!("cannot listen on {address}: {error}"))?;
     fs::create_dir_all(directory)
         .map_err(|error| format!("cannot create {}: {error}", directory.display()))?;
-    let tables = Tables::open(directory)?;
-
-    let settings = Snowflake::builder("orders").layout("sharded".parse()?);
-    let router = settings.router(Shards::grid(DATABASES, TABLES)?)?;
-    let store = FileStore::open(directory.join("ids"))?;
-    let ids = settings.open_async(store).await?;
-    let app = api::routes(Arc::new(Shop {
-        ids: ids.clone(),
-        router,
-        tables,
-    }));
+    let settings = directory.join("nivid.toml");
+    if !settings.exists() {
+        fs::write(&settings, DEFAULT_SETTINGS)?;
+    }
+    let nivid = Nivid::from_file(settings)?.allow_new_directory();
+    let plan = nivid.shards("orders")?.clone();
+    let tables = Tables::open(directory, &plan)?;
+    let ids = nivid.generator_async("orders").await?;
+    let app = api::routes(Arc::new(Shop { ids, plan, tables }));
 
     println!("listening on http://{}", listener.local_addr()?);
     let (stop, stopped) = oneshot::channel::<()>();
@@ -77,7 +77,7 @@ async fn serve(directory: &Path, address: &str) -> Result<(), Box<dyn Error>> {
         eprintln!("warning: dropping the requests that are still open");
     }
     // Frees the node ID at once. After a crash it would stay reserved until its lease ends.
-    ids.close_async().await?;
+    nivid.close_async().await?;
     Ok(())
 }
 

@@ -141,6 +141,16 @@ fn orders_are_in_their_users_table_and_are_found_both_ways_after_a_restart() {
 }
 
 #[test]
+fn the_settings_in_the_directory_choose_the_tables() {
+    let directory = tempfile::tempdir().unwrap();
+    let settings = include_str!("../nivid.toml").replace(r#""4x4""#, r#""4x8", interleave = true"#);
+    fs::write(directory.path().join("nivid.toml"), settings).unwrap();
+    let service = Service::start(directory.path());
+    let order = service.order(&json!({"user_id": 1022, "item": "tea"}));
+    assert_eq!(rows(directory.path(), 2, 7), [order.unwrap()]);
+}
+
+#[test]
 fn bad_requests_are_refused() {
     let directory = tempfile::tempdir().unwrap();
     let service = Service::start(directory.path());

@@ -16,6 +16,7 @@ mod migration;
 mod public;
 mod resp;
 mod server;
+mod sharding;
 mod stuck_log;
 mod tenants;
 mod thrift;
