@@ -43,6 +43,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "COLUMN", alias = "column")]
     sql: Option<String>,
 
+    /// Print only a line for each part that moves, for a script: from, to, and the condition
+    #[arg(long)]
+    moves: bool,
+
     #[command(flatten)]
     flags: LayoutFlags,
 }
@@ -61,6 +65,11 @@ impl Args {
         let plan = reshard.run(Scope::all(&self.flags.settings(global)?))?;
         match global.json {
             true => out.json_line(&plan)?,
+            false if self.moves => {
+                for part in plan.parts.iter().filter(|part| part.moves) {
+                    writeln!(out, "{} {} {}", part.from, part.to, part.sql)?;
+                }
+            }
             false => write_plan(&plan, out)?,
         }
         out.flush()?;

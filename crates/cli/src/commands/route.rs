@@ -40,6 +40,10 @@ pub(crate) struct Args {
     #[arg(long, conflicts_with = "ids", allow_negative_numbers = true)]
     key: Vec<String>,
 
+    /// Print every shard instead, to create or to search them all
+    #[arg(long, conflicts_with_all = ["ids", "key", "append", "from"])]
+    all: bool,
+
     #[command(flatten)]
     span: SpanFlags,
 
@@ -144,6 +148,19 @@ impl Args {
             }
             Ok(())
         };
+        if self.all {
+            if routing.plan().shards().is_none() {
+                let problem = "tables by time have no end; give --from and --to instead of --all";
+                return Err(nivid::Error::invalid(problem).into());
+            }
+            for destination in routing.plan().destinations() {
+                match global.json {
+                    true => out.json_line(&destination)?,
+                    false => writeln!(out, "{destination}")?,
+                }
+            }
+            return Ok(());
+        }
         if !self.key.is_empty() {
             let mut keys = self.key.iter();
             return keys.try_for_each(|key| write(routing.key(key)?, out));
