@@ -178,3 +178,27 @@ fn a_new_plan_hears_of_interleaving_but_not_for_each_id() {
         assert_eq!(run(&sandbox, "route --key 1001", "").stderr, "");
     }
 }
+
+#[test]
+fn a_row_from_the_very_epoch_is_routed_by_name_and_an_old_number_is_not() {
+    let settings = "[generators.orders]\nlayout = 'sharded'\nepoch = 2026-01-01\n\
+                    shards = { count = '4x8', database = 'd{database}', table = 't{table}' }";
+    let sandbox = Sandbox::with_settings(settings).init();
+    let rows = "2026-01-01,9\n2026-01-01 00:00:00.5,9\n2026-01-01 00:00:01,9\n";
+    let ids = run(&sandbox, "backfill --node 0", rows).ids();
+    assert!(ids.is_sorted_by(|a, b| a < b));
+    let table = format!("id,item\n{},tea\n", ids[0]);
+    assert_eq!(
+        run(&sandbox, "route --append", &table).ok(),
+        format!("id,item,database,table\n{},tea,d1,t1\n", ids[0])
+    );
+    run(&sandbox, "route 12345", "").fails(2, &["before the layout"]);
+}
+
+#[test]
+fn the_last_seven_days_touch_eight_daily_tables() {
+    let settings = "[generators.logs]\nshards = { every = 'day', table = 'log_{date:%Y%m%d}' }";
+    let sandbox = Sandbox::with_settings(settings);
+    let tables = run(&sandbox, "route --from -7d --to now", "");
+    assert_eq!(tables.ok().lines().count(), 8);
+}

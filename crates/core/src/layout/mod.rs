@@ -24,7 +24,7 @@ mod id;
 mod make;
 mod pasted;
 mod presets;
-mod route;
+pub(crate) mod route;
 
 pub use decode::{Decoded, is_plausible_time, plausible_presets};
 pub use definition::Layout;

@@ -9,6 +9,10 @@ use super::id::Id;
 use crate::quote::quoted;
 use crate::{Error, Result};
 
+/// Small numbers, such as old `AUTO_INCREMENT` IDs, read as times within this long of the epoch.
+/// With 22 bits below a time in milliseconds, it covers those up to 4,194,303,999.
+pub const DOUBTED_START_MS: i64 = 1000;
+
 /// How many shards there are: a plain count, or databases with as many tables each.
 ///
 /// It parses from `16` or `4x16`.

@@ -1,12 +1,9 @@
 //! Telling an ID from before the layout, whose bits say nothing of where its row is.
 
 use nivid_core::layout::Decoded;
+use nivid_core::raw::DOUBTED_START_MS;
 use nivid_core::time::format_time;
 use nivid_core::{Error, Id, Result};
-
-/// Small numbers read as times just after the epoch. With 22 bits below a time in milliseconds,
-/// this covers those up to 4,194,303,999.
-const DOUBTED_MS: i64 = 1000;
 
 /// Where a generator's own IDs begin.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,7 +30,7 @@ impl Floor {
         let (layout, unix_ms) = (decoded.layout(), decoded.unix_ms());
         if self.doubts_the_start
             && !self.is_given()
-            && unix_ms.saturating_sub(layout.epoch_unix_ms()) < DOUBTED_MS
+            && unix_ms.saturating_sub(layout.epoch_unix_ms()) < DOUBTED_START_MS
         {
             return Err(too_old(
                 &id,

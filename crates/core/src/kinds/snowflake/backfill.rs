@@ -15,6 +15,8 @@ use super::sequencer::{Limit, Sequencer};
 use crate::clock::{micros, show, show_span, to_millis};
 use crate::fork::ForkGuard;
 use crate::kinds::definition::{Purpose, StoreView};
+use crate::layout::Role;
+use crate::layout::route::DOUBTED_START_MS;
 use crate::reserve::{
     Claim, Definition, Driver, Extension, RecordStore, Reservation, ReservedRanges, keys, trust,
 };
@@ -94,7 +96,7 @@ impl Backfill {
         }
         // This is set even if the store then fails, since a claim from this row on may have landed.
         self.last_row_us = Some(row_us);
-        let row_tick = self.plan.shape.tick_at(row_us);
+        let row_tick = self.plan.shape.tick_at(row_us).max(self.first_tick());
         loop {
             match self.sequencer.advance(&mut self.ranges, row_tick) {
                 Ok(_) => break,
@@ -116,6 +118,13 @@ impl Backfill {
 
     fn node(&self) -> u64 {
         self.plan.nodes.lowest()
+    }
+
+    /// An ID with a shard field is made to be routed, so it must not look like an old small number.
+    fn first_tick(&self) -> u64 {
+        let (layout, shape) = (&self.plan.layout, &self.plan.shape);
+        let doubted_to_us = (layout.epoch_unix_ms() + DOUBTED_START_MS) * 1000;
+        (layout.field_of(Role::Shard)).map_or(0, |_| shape.tick_at(doubted_to_us - 1) + 1)
     }
 
     fn check_row(&mut self, unix_ms: i64) -> Result<()> {
