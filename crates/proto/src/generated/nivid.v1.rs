@@ -150,6 +150,99 @@ pub struct RangeReply {
     #[prost(string, repeated, tag = "5")]
     pub notes: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
 }
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct RouteRequest {
+    /// If it has no zone, a span's times are in the zone of the tables.
+    #[prost(message, optional, tag = "4")]
+    pub format: ::core::option::Option<Format>,
+    /// A count such as `16`, or databases by tables such as `4x16`, in place of the generator's
+    /// `shards` setting, with its names and its interleaving.
+    #[prost(string, optional, tag = "5")]
+    pub shards: ::core::option::Option<::prost::alloc::string::String>,
+    /// Deals those shards round the databases, instead of filling one after another.
+    #[prost(bool, tag = "6")]
+    pub interleave: bool,
+    /// The IDs of the format's layout were issued with `hash_keys = true`.
+    #[prost(bool, tag = "7")]
+    pub hash_keys: bool,
+    #[prost(oneof = "route_request::Subject", tags = "1, 2, 3")]
+    pub subject: ::core::option::Option<route_request::Subject>,
+}
+/// Nested message and enum types in `RouteRequest`.
+pub mod route_request {
+    #[derive(Clone, PartialEq, ::prost::Oneof)]
+    pub enum Subject {
+        #[prost(string, tag = "1")]
+        Id(::prost::alloc::string::String),
+        /// As given when issuing.
+        #[prost(string, tag = "2")]
+        Key(::prost::alloc::string::String),
+        /// For a generator whose tables go by time.
+        #[prost(message, tag = "3")]
+        Span(super::TimeSpan),
+    }
+}
+/// Its fields are as in RangeRequest.
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct TimeSpan {
+    #[prost(string, tag = "1")]
+    pub from_time: ::prost::alloc::string::String,
+    #[prost(string, tag = "2")]
+    pub to_time: ::prost::alloc::string::String,
+    #[prost(btree_map = "string, uint64", tag = "3")]
+    pub fields: ::prost::alloc::collections::BTreeMap<
+        ::prost::alloc::string::String,
+        u64,
+    >,
+    #[prost(string, optional, tag = "4")]
+    pub sql: ::core::option::Option<::prost::alloc::string::String>,
+    #[prost(bool, tag = "5")]
+    pub widen: bool,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct RouteReply {
+    /// Of an ID or a key.
+    #[prost(message, optional, tag = "1")]
+    pub destination: ::core::option::Option<Destination>,
+    /// Of a span, the oldest first.
+    #[prost(message, repeated, tag = "2")]
+    pub tables: ::prost::alloc::vec::Vec<TablePart>,
+    #[prost(string, tag = "3")]
+    pub store_id: ::prost::alloc::string::String,
+    /// What was assumed, for people.
+    #[prost(string, repeated, tag = "4")]
+    pub notes: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+}
+/// Where a row belongs. Numbers count from 0, and names come from the `shards` setting.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Destination {
+    /// Among all the shards, unless the tables go by time.
+    #[prost(uint64, optional, tag = "1")]
+    pub shard: ::core::option::Option<u64>,
+    /// If the shards are databases by tables.
+    #[prost(uint64, optional, tag = "2")]
+    pub database: ::core::option::Option<u64>,
+    /// In that database.
+    #[prost(uint64, optional, tag = "3")]
+    pub table: ::core::option::Option<u64>,
+    #[prost(string, optional, tag = "4")]
+    pub database_name: ::core::option::Option<::prost::alloc::string::String>,
+    #[prost(string, optional, tag = "5")]
+    pub table_name: ::core::option::Option<::prost::alloc::string::String>,
+}
+/// The part of a span that lies in one table.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct TablePart {
+    #[prost(message, optional, tag = "1")]
+    pub destination: ::core::option::Option<Destination>,
+    /// Its smallest and its largest ID, both included.
+    #[prost(string, tag = "2")]
+    pub min: ::prost::alloc::string::String,
+    #[prost(string, tag = "3")]
+    pub max: ::prost::alloc::string::String,
+    #[prost(string, optional, tag = "4")]
+    pub sql: ::core::option::Option<::prost::alloc::string::String>,
+}
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct EncodePublicRequest {
     /// As in NextRequest.
@@ -377,6 +470,25 @@ pub mod ids_client {
             req.extensions_mut().insert(GrpcMethod::new("nivid.v1.Ids", "Range"));
             self.inner.unary(req, path, codec).await
         }
+        /// The shard of an ID or a key, or the tables of a span of time.
+        pub async fn route(
+            &mut self,
+            request: impl tonic::IntoRequest<super::RouteRequest>,
+        ) -> std::result::Result<tonic::Response<super::RouteReply>, tonic::Status> {
+            self.inner
+                .ready()
+                .await
+                .map_err(|e| {
+                    tonic::Status::unknown(
+                        format!("Service was not ready: {}", e.into()),
+                    )
+                })?;
+            let codec = tonic_prost::ProstCodec::default();
+            let path = http::uri::PathAndQuery::from_static("/nivid.v1.Ids/Route");
+            let mut req = request.into_request();
+            req.extensions_mut().insert(GrpcMethod::new("nivid.v1.Ids", "Route"));
+            self.inner.unary(req, path, codec).await
+        }
         /// IDs as short text that shows no order, time or volume. The reply has `texts`.
         pub async fn encode_public(
             &mut self,
@@ -485,6 +597,11 @@ pub mod ids_server {
             &self,
             request: tonic::Request<super::RangeRequest>,
         ) -> std::result::Result<tonic::Response<super::RangeReply>, tonic::Status>;
+        /// The shard of an ID or a key, or the tables of a span of time.
+        async fn route(
+            &self,
+            request: tonic::Request<super::RouteRequest>,
+        ) -> std::result::Result<tonic::Response<super::RouteReply>, tonic::Status>;
         /// IDs as short text that shows no order, time or volume. The reply has `texts`.
         async fn encode_public(
             &self,
@@ -781,6 +898,49 @@ pub mod ids_server {
                     let inner = self.inner.clone();
                     let fut = async move {
                         let method = RangeSvc(inner);
+                        let codec = tonic_prost::ProstCodec::default();
+                        let mut grpc = tonic::server::Grpc::new(codec)
+                            .apply_compression_config(
+                                accept_compression_encodings,
+                                send_compression_encodings,
+                            )
+                            .apply_max_message_size_config(
+                                max_decoding_message_size,
+                                max_encoding_message_size,
+                            );
+                        let res = grpc.unary(method, req).await;
+                        Ok(res)
+                    };
+                    Box::pin(fut)
+                }
+                "/nivid.v1.Ids/Route" => {
+                    #[allow(non_camel_case_types)]
+                    struct RouteSvc<T: Ids>(pub Arc<T>);
+                    impl<T: Ids> tonic::server::UnaryService<super::RouteRequest>
+                    for RouteSvc<T> {
+                        type Response = super::RouteReply;
+                        type Future = BoxFuture<
+                            tonic::Response<Self::Response>,
+                            tonic::Status,
+                        >;
+                        fn call(
+                            &mut self,
+                            request: tonic::Request<super::RouteRequest>,
+                        ) -> Self::Future {
+                            let inner = Arc::clone(&self.0);
+                            let fut = async move {
+                                <T as Ids>::route(&inner, request).await
+                            };
+                            Box::pin(fut)
+                        }
+                    }
+                    let accept_compression_encodings = self.accept_compression_encodings;
+                    let send_compression_encodings = self.send_compression_encodings;
+                    let max_decoding_message_size = self.max_decoding_message_size;
+                    let max_encoding_message_size = self.max_encoding_message_size;
+                    let inner = self.inner.clone();
+                    let fut = async move {
+                        let method = RouteSvc(inner);
                         let codec = tonic_prost::ProstCodec::default();
                         let mut grpc = tonic::server::Grpc::new(codec)
                             .apply_compression_config(

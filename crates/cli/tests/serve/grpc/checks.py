@@ -68,6 +68,37 @@ def calls():
     assert {each.store_id for each in (made, decoded, span, status)} == {users.store_id}
 
 
+def routes():
+    def route(generator, options=SHOP, zone=None, **request):
+        format = pb.Format(generator=generator, zone=zone)
+        return ids.Route(pb.RouteRequest(format=format, **request), **options)
+
+    issued = ids.Next(pb.NextRequest(generator="orders", key="1001"), **SHOP)
+    order = str(issued.ids[0])
+    home = pb.Destination(shard=41, database=2, table=9, database_name="shop_2", table_name="orders_9")
+    assert route("orders", id=order) == pb.RouteReply(destination=home, store_id=issued.store_id)
+    assert route("orders", key="1001").destination == home
+    assert route("orders", id=order, shards="8").destination == pb.Destination(shard=1)
+    dealt = route("orders", key="1001", shards="4x16", interleave=True).destination
+    assert dealt == pb.Destination(shard=41, database=1, table=10), dealt
+
+    span = pb.TimeSpan(from_time="2026-11", to_time="2027", sql="id")
+    found = route("logs", span=span)
+    assert [each.destination.table_name for each in found.tables] == ["log_202611", "log_202612"]
+    november, december = found.tables
+    assert int(november.max) + 1 == int(december.min) and november.max in november.sql
+    assert route("logs", id=november.max).destination == november.destination
+    assert "; widen includes" in found.notes[0]
+    assert route("logs", span=span, zone="Asia/Tokyo").tables[0].destination.table_name == "log_202610"
+    span.widen = True
+    assert route("logs", span=span).tables[-1].destination.table_name == "log_202701"
+
+    assert refusal(route, "orders", {}, id=order)[0] == Code.UNAUTHENTICATED
+    assert refusal(route, "users", id="1")[0] == Code.PERMISSION_DENIED
+    for wrong in [{}, {"id": "x"}, {"span": span}, {"id": order, "shards": "0"}]:
+        assert refusal(route, "orders", **wrong)[0] == Code.INVALID_ARGUMENT, wrong
+
+
 def refusals():
     invalid = Code.INVALID_ARGUMENT, {"nivid-error": "invalid-input"}
     forbidden = Code.PERMISSION_DENIED, {"nivid-error": "forbidden"}
@@ -109,7 +140,7 @@ def discovery():
     assert {"nivid.v1.Ids", "grpc.health.v1.Health"} <= set(described.get_services())
     [service] = described.FindFileContainingSymbol("nivid.v1.Ids").service
     names = [method.name for method in service.method]
-    assert names == ["Next", "Stream", "Decode", "Make", "Range", "Status"]
+    assert names == "Next Stream Decode Make Range Route EncodePublic DecodePublic Status".split()
 
 
 def back_pressure():

@@ -4,6 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use super::{address, with_tls, with_tokens};
+use crate::resp::route::SHARD_PLANS;
 use crate::server::Server;
 use crate::tools::{docs_block, python, repository, stdout_of};
 
@@ -57,6 +58,12 @@ fn the_example_in_the_docs_works() {
 #[ignore = "needs Python's grpcio; run scripts/test"]
 fn every_call_answers() {
     check_with_tokens("calls");
+}
+
+#[test]
+#[ignore = "needs Python's grpcio; run scripts/test"]
+fn ids_keys_and_spans_are_routed() {
+    check(&Server::start(SHARD_PLANS), "routes", "");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod clients;
 mod commands;
 mod limits;
+pub(crate) mod route;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};

@@ -92,6 +92,10 @@ impl Service {
         Ok(message)
     }
 
+    fn check_room(&self) -> Result<(), Refusal> {
+        (self.state.budget.check_room()).map_err(|refusal| self.state.refusals.count(refusal))
+    }
+
     fn answer<Q: Query>(&self, request: Request<Q>) -> Reply<Q::Reply> {
         let permit = self.state.permit(credential_of(&request))?;
         let query = request.into_inner();
@@ -210,6 +214,14 @@ impl ids_server::Ids for Service {
         self.answer(request)
     }
 
+    async fn route(&self, request: Request<proto::RouteRequest>) -> Reply<proto::RouteReply> {
+        let reply = self.answer(request)?;
+        if !reply.get_ref().tables.is_empty() {
+            self.check_room()?;
+        }
+        Ok(reply)
+    }
+
     async fn encode_public(
         &self,
         request: Request<proto::EncodePublicRequest>,
@@ -246,7 +258,7 @@ impl ids_server::Ids for Service {
             }));
         }
         let status = permit.status().await?;
-        (self.state.budget.check_room()).map_err(|refusal| self.state.refusals.count(refusal))?;
+        self.check_room()?;
         Ok(Response::new(queries::status(status)))
     }
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::slice;
 
-use nivid::FieldValue;
 use nivid::config::Scope;
 use nivid::format::Reading;
-use nivid::query::{Decode, Decoding, LayoutChoice, Make, Range};
+use nivid::query::{Decode, Decoding, LayoutChoice, Make, Range, Route, TimeSpan};
 use nivid::report::Status;
-use nivid_proto as proto;
+use nivid::shards::Destination;
+use nivid::{Error, FieldValue};
+use nivid_proto::{self as proto, route_request::Subject};
 use serde::Serialize;
 
 /// The messages that say how their IDs are read or built.
@@ -101,6 +102,68 @@ impl Query for proto::RangeRequest {
             notes: bounds.notes,
             store_id,
         })
+    }
+}
+
+impl Query for proto::RouteRequest {
+    type Reply = proto::RouteReply;
+
+    fn format(&self) -> Option<&proto::Format> {
+        self.format.as_ref()
+    }
+
+    fn answer(self, scope: Scope<'_>, store_id: String) -> nivid::Result<Self::Reply> {
+        let (choice, encoding, zone) = split(self.format);
+        let route = Route {
+            shards: self.shards,
+            interleave: self.interleave,
+            hash_keys: self.hash_keys,
+            encoding,
+            choice,
+        };
+        let routed = match self.subject {
+            Some(Subject::Id(id)) => route.routing(scope)?.id(&id)?,
+            Some(Subject::Key(key)) => route.routing(scope)?.key(&key)?,
+            Some(Subject::Span(span)) => {
+                let span = TimeSpan {
+                    from: span.from_time,
+                    to: span.to_time,
+                    fields: assignments(&span.fields),
+                    widen: span.widen,
+                    sql: span.sql,
+                    zone,
+                };
+                let found = route.span(scope, &span, str::to_owned)?;
+                let tables = found.tables.into_iter().map(|part| proto::TablePart {
+                    destination: Some(destination(part.destination)),
+                    min: part.min,
+                    max: part.max,
+                    sql: part.sql,
+                });
+                return Ok(proto::RouteReply {
+                    destination: None,
+                    tables: tables.collect(),
+                    notes: found.notes,
+                    store_id,
+                });
+            }
+            None => return Err(Error::invalid("say what to route, with id, key or span")),
+        };
+        Ok(proto::RouteReply {
+            destination: Some(destination(routed.destination)),
+            store_id,
+            ..Default::default()
+        })
+    }
+}
+
+fn destination(found: Destination<'_>) -> proto::Destination {
+    proto::Destination {
+        shard: found.shard,
+        database: found.database,
+        table: found.table,
+        database_name: found.database_name.map(String::from),
+        table_name: found.table_name.map(String::from),
     }
 }
 

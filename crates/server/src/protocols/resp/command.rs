@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use nivid::query::{Route, TimeSpan};
+
 use super::parser::Request;
 use super::precision::Precision;
 use crate::access::Credential;
@@ -29,6 +31,8 @@ pub(super) enum Command<'a> {
         reverse: bool,
         given: Vec<&'a str>,
     },
+    /// Boxed, so that it does not enlarge every command.
+    Route(Box<RouteCommand<'a>>),
     Hello {
         version: Option<&'a [u8]>,
         credential: Option<Credential>,
@@ -50,6 +54,19 @@ pub(super) enum Command<'a> {
     Exec,
     Discard,
     Quit,
+}
+
+pub(super) struct RouteCommand<'a> {
+    pub(super) name: &'a [u8],
+    pub(super) subject: Subject<'a>,
+    pub(super) route: Route,
+}
+
+/// What `ROUTE` asks about.
+pub(super) enum Subject<'a> {
+    Id(&'a str),
+    Key(&'a str),
+    Span(TimeSpan),
 }
 
 pub(super) const OK: &[u8] = b"+OK\r\n";
@@ -94,6 +111,7 @@ impl<'a> Command<'a> {
                 id: text(word())?,
             },
             (b"PUBLIC", 2..) => Self::public(words)?,
+            (b"ROUTE", 2..) => Self::route(words)?,
             (b"HELLO", _) => Self::hello(words)?,
             (b"AUTH", 1 | 2) => Self::Auth(Credential::of(words.last().unwrap_or_default())),
             (b"CLIENT", 1..) => match (&word().to_ascii_uppercase()[..], count) {
@@ -134,6 +152,41 @@ impl<'a> Command<'a> {
         })
     }
 
+    fn route(mut words: impl Iterator<Item = &'a [u8]>) -> Result<Self, Refusal> {
+        let name = words.next().unwrap_or_default();
+        let words: Vec<_> = words.map(text).collect::<Result<_, _>>()?;
+        let is = str::eq_ignore_ascii_case;
+        let (mut subject, options) = match &words[..] {
+            [label, key, rest @ ..] if is(label, "KEY") => (Subject::Key(key), rest),
+            [first, from, second, to, rest @ ..] if is(first, "FROM") && is(second, "TO") => {
+                let span = TimeSpan {
+                    from: (*from).to_owned(),
+                    to: (*to).to_owned(),
+                    ..TimeSpan::default()
+                };
+                (Subject::Span(span), rest)
+            }
+            [id, rest @ ..] if !is(id, "KEY") && !is(id, "FROM") => (Subject::Id(id), rest),
+            _ => return Err(misuse(b"ROUTE", b"")),
+        };
+        let mut route = Route::default();
+        match (options, &mut subject) {
+            ([], _) => {}
+            ([flag], Subject::Span(span)) if is(flag, "WIDEN") => span.widen = true,
+            ([label, count], _) if is(label, "SHARDS") => route.shards = Some((*count).to_owned()),
+            ([label, count, flag], _) if is(label, "SHARDS") && is(flag, "INTERLEAVE") => {
+                route.shards = Some((*count).to_owned());
+                route.interleave = true;
+            }
+            _ => return Err(misuse(b"ROUTE", b"")),
+        }
+        Ok(Self::Route(Box::new(RouteCommand {
+            name,
+            subject,
+            route,
+        })))
+    }
+
     /// Its errors quote nothing, since a misplaced word may be the token.
     fn hello(mut words: impl Iterator<Item = &'a [u8]>) -> Result<Self, Refusal> {
         let wrong = || misuse(b"HELLO", b"");
@@ -163,6 +216,10 @@ fn misuse(name: &[u8], given: &[u8]) -> Refusal {
         b"INCRBY" => "INCRBY name 1",
         b"DECODE" => "DECODE name id",
         b"PUBLIC" => "PUBLIC name id... or PUBLIC name REVERSE text...",
+        b"ROUTE" => {
+            "ROUTE name id|KEY key [SHARDS count [INTERLEAVE]] or \
+             ROUTE name FROM time TO time [WIDEN]"
+        }
         b"HELLO" => "HELLO [2|3 [AUTH user token] [SETNAME name]]",
         b"AUTH" => "AUTH [user] token",
         b"CLIENT" => "CLIENT ID, GETNAME, SETNAME name or SETINFO attribute value",

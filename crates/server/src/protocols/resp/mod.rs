@@ -5,6 +5,7 @@ mod identity;
 mod parser;
 #[cfg(test)]
 mod parser_tests;
+mod pieces;
 mod precision;
 mod replies;
 mod session;

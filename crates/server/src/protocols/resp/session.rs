@@ -4,21 +4,23 @@ use std::pin::pin;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use bytes::Bytes;
 use nivid::config::Scope;
-use nivid::query::Decode;
+use nivid::query::{Decode, Tables};
 use nivid::{Batch, ErrorKind, Id, Ids};
 use serde_json::json;
 
-use super::command::{Command, OK};
+use super::command::{Command, OK, RouteCommand, Subject};
 use super::identity::Identity;
 use super::parser::{MAX_REQUEST_BYTES, Malformed, Request};
+use super::pieces::Pieces;
 use super::precision::Precision;
 use super::replies::Replies;
 use super::transaction::Transaction;
 use crate::access::Credential;
 use crate::budget::Counted;
 use crate::framed::Conversation;
-use crate::framed::outlet::{End, MAX_UNSENT_BYTES, Outlet};
+use crate::framed::outlet::{End, Outlet};
 use crate::named_generator::batches::Order;
 use crate::named_generator::each_text;
 use crate::refusal::Refusal;
@@ -215,6 +217,7 @@ impl<'a> Session<'a> {
                 reverse,
                 given,
             } => Box::pin(self.public(name, reverse, &given, outlet)).await,
+            Command::Route(command) => Box::pin(self.route(command, outlet)).await,
             other => self.run_at_once(other, outlet.replies),
         }
     }
@@ -296,14 +299,11 @@ impl<'a> Session<'a> {
         outlet: &mut Outlet<'_>,
     ) -> Result<(), Interruption> {
         let (named, usage) = self.identity.generator(name)?;
-        // It is sent in pieces that end with an ID, since an error may follow any of them.
-        let mut ends = Vec::new();
+        let mut pieces = Pieces::default();
         let write = |ids: Ids<'_>, reply: &mut Vec<u8>| {
             each_text(ids, |id| {
                 reply.string(id);
-                if reply.len() >= (ends.len() + 1) * MAX_UNSENT_BYTES {
-                    ends.push(reply.len());
-                }
+                pieces.may_end_at(reply.len());
             });
         };
         let order = Order { count, key, usage };
@@ -314,14 +314,7 @@ impl<'a> Session<'a> {
         let reply = outlet.account().hold(bytes.into());
         drop(share);
         outlet.replies.array(count);
-        let mut start = 0;
-        for end in ends {
-            outlet.replies.raw(&reply[start..end]);
-            outlet.make_room().await?;
-            start = end;
-        }
-        outlet.replies.raw(&reply[start..]);
-        Ok(())
+        Ok(pieces.send(&reply, outlet).await?)
     }
 
     async fn public(
@@ -344,6 +337,39 @@ impl<'a> Session<'a> {
         outlet.replies.array(answers.len());
         answers.iter().for_each(|it| outlet.replies.string(it));
         Ok(())
+    }
+
+    async fn route(
+        &mut self,
+        mut command: Box<RouteCommand<'_>>,
+        outlet: &mut Outlet<'_>,
+    ) -> Result<(), Interruption> {
+        let (named, _) = self.identity.generator(command.name)?;
+        command.route.choice.generator = Some(named.name().to_owned());
+        let (route, is_resp3) = (&command.route, self.is_resp3);
+        let (mut reply, mut pieces) = (Vec::new(), Pieces::default());
+        let written = {
+            let permit = self.identity.permit()?;
+            let is_visible = |name: &str| permit.grant.allows(name);
+            let scope = Scope::only(permit.catalog.settings(), &is_visible);
+            let mut write = |routed| reply.value(&json!(routed), is_resp3);
+            match &command.subject {
+                Subject::Id(id) => route
+                    .routing(scope)
+                    .and_then(|it| it.id(id))
+                    .map(&mut write),
+                Subject::Key(key) => route
+                    .routing(scope)
+                    .and_then(|it| it.key(key))
+                    .map(&mut write),
+                Subject::Span(span) => (route.span(scope, span, str::to_uppercase))
+                    .map(|found| write_tables(&found, &mut reply, &mut pieces, is_resp3)),
+            }
+        };
+        written.map_err(|error| self.invalid(error.into()))?;
+        let admitted = outlet.account().admit(Bytes::from(reply));
+        let reply = admitted.map_err(|refusal| self.state.refusals.count(refusal))?;
+        Ok(pieces.send(&reply, outlet).await?)
     }
 
     fn decode(&mut self, name: &[u8], id: &str, replies: &mut Vec<u8>) -> Result<(), Interruption> {
@@ -466,4 +492,17 @@ impl<'a> Session<'a> {
              # Persistence\r\nloading:{loading}\r\n\r\n# Replication\r\nrole:master\r\n"
         )
     }
+}
+
+/// `notes` is there even when it is empty, since RESP2's clients read a map by position.
+fn write_tables(found: &Tables, reply: &mut Vec<u8>, pieces: &mut Pieces, is_resp3: bool) {
+    reply.map(2, is_resp3);
+    reply.string("tables");
+    reply.array(found.tables.len());
+    for table in &found.tables {
+        reply.value(&json!(table), is_resp3);
+        pieces.may_end_at(reply.len());
+    }
+    reply.string("notes");
+    reply.value(&json!(found.notes), is_resp3);
 }
