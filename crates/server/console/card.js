@@ -2,7 +2,7 @@
 
 /** @import { Fact } from "./dom.js" */
 /** @import { Step } from "./rates.js" */
-/** @import { Generator, Health, Holder, Report } from "./replies.js" */
+/** @import { Generator, Health, Holder, Report, ShardPlan } from "./replies.js" */
 import { aside, element, factRows, fill, tableHead } from "./dom.js";
 import { count, duration } from "./format.js";
 import { text } from "./language.js";
@@ -37,7 +37,7 @@ export class Card {
     const perKey = here?.per_key && ` · ${text.perKey}`;
     fill(this.#kind, kind, shape && shape !== kind && ` · ${shape}`, perKey);
     fill(this.#plot, ...(here ? plot(steps) : [element("p", { class: "quiet" }, text.notHere)]));
-    fill(this.#facts, ...factRows(facts(here, report)));
+    fill(this.#facts, ...factRows([...facts(here, report), here?.shards && plan(here.shards)]));
 
     const holders = report?.holders ?? [];
     const scrolls = holders.length > HOLDERS_IN_VIEW;
@@ -76,6 +76,9 @@ function facts(here, report) {
     all && free ? [text.freeNodes, text.partOf(count(free), count(all))] : undefined,
   ];
 }
+
+/** @type {(shards: ShardPlan) => Fact} */
+const plan = (shards) => [text.shardPlan, shards.count ?? text.byTime, shards.interleave && aside(text.interleave)];
 
 /** @param {Health | null} health */
 function withoutStore(health) {

@@ -20,6 +20,8 @@ let own = "";
 let borrowed = "";
 /** The reading that the user last picked among several. */
 let picked = "";
+/** @type {Generator[]} */
+let offered = [];
 
 export function startChoices() {
   const kept = new URLSearchParams(recall("choices"));
@@ -51,6 +53,7 @@ export function forgetChoices() {
 
 /** @param {Generator[]} generators */
 export function offerLayouts(generators) {
+  offered = generators;
   /** @type {(value: string, label: string) => HTMLElement} */
   const option = (value, label) => element("option", { value }, label);
   /** @type {(label: string, names: string[], key?: typeof presetKey) => HTMLElement} */
@@ -96,6 +99,19 @@ export function namedChoice() {
     return Object.fromEntries(OWN_FIELDS.map((id) => [id, input(id).value.trim()]));
   }
   return value.startsWith(OWN_LAYOUT) ? { layout: value.slice(OWN_LAYOUT.length) } : { generator: value };
+}
+
+/** @param {string | undefined} generator */
+export const hasPlan = (generator) => offered.some((each) => each.name === generator && each.shards);
+
+/** A UUID or the like does not say which generator made it, so its plan has to be chosen. */
+export const hasPlanForText = () => offered.some((each) => each.shards && !each.integers);
+
+/** As if the user had emptied the box, so that the ID is routed again. */
+export function dropCount() {
+  input("shards").value = "";
+  input("shards").dispatchEvent(new Event("input"));
+  input("shards").focus();
 }
 
 export const shards = () => ({

@@ -28,9 +28,11 @@ export type Decoded =
   | { id: string; candidates: Reading[]; flags?: string[]; mistyped?: string };
 
 export interface Routed {
-  shard: Digits;
+  shard?: Digits;
   database?: Digits;
   table?: Digits;
+  database_name?: string;
+  table_name?: string;
 }
 
 export interface PublicIds {
@@ -55,12 +57,18 @@ export interface Health {
   store_alarms: Digits;
 }
 
+export interface ShardPlan {
+  count: string | null;
+  interleave: boolean;
+}
+
 export interface Generator {
   name: string;
   kind: string;
   integers: boolean;
   takes_key: boolean;
   per_key: boolean;
+  shards: ShardPlan | null;
   open: boolean;
   ids_issued: Digits;
   health: Health | null;

@@ -137,6 +137,28 @@ fn it_inspects_every_kind_of_id_exactly() {
 
 #[test]
 #[ignore = "needs Chromium; run scripts/test"]
+fn it_shows_the_database_and_table_of_a_plan() {
+    let settings = r#"
+        [generators.events]
+        [generators.orders]
+        layout = "sharded"
+        shards = { count = "4x8", interleave = true, database = "shop_{database}", table = "orders_{table}" }
+        [generators.users]
+        kind = "counter"
+        shards = { count = 16, table = "users_{table:2}" }
+        [generators.logs]
+        kind = "uuid7"
+        shards = { every = "month", zone = "Asia/Shanghai", table = "log_{date:%Y%m}" }
+        "#;
+    let server = Server::start(settings);
+    run_with("plans.cjs", &[&server.url("/")], |request| {
+        assert_eq!(request, "double the tables");
+        assert!(server.reload(&settings.replace("4x8", "4x16")));
+    });
+}
+
+#[test]
+#[ignore = "needs Chromium; run scripts/test"]
 fn it_converts_public_ids_both_ways_in_both_languages() {
     let server = Server::start(SETTINGS);
     let text = server.run("public orders 1050118621198921728");

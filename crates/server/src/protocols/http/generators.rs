@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::{Extension, Json};
+use nivid::config::Settings;
 use nivid::time::format_time;
 use nivid::time::now_unix_ms;
 use serde::Serialize;
@@ -64,12 +65,22 @@ struct GeneratorSummary {
     takes_key: bool,
     /// Whether it has a count for each key.
     per_key: bool,
+    /// Its `shards` setting, with which `/v1/route` needs no count.
+    shards: Option<ShardPlan>,
     /// A built-in generator is opened on first use.
     open: bool,
     /// IDs that this server has handed out.
     ids_issued: u64,
     /// For a generator that reserves in the store, and is open or cannot open.
     health: Option<Health>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ShardPlan {
+    /// Such as `16`, or databases by tables such as `4x8`. Null if the tables go by time.
+    count: Option<String>,
+    /// Whether the shards are dealt round the databases.
+    interleave: bool,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -124,7 +135,7 @@ pub(super) async fn list(
     let permit = permit(&state, &headers)?;
     let generators = (permit.catalog.generators.values())
         .filter(|named| permit.grant.allows(named.name()))
-        .map(|named| GeneratorSummary::of(named));
+        .map(|named| GeneratorSummary::of(named, permit.catalog.settings()));
     Ok(Json(Generators {
         version: env!("CARGO_PKG_VERSION"),
         started: format_time(start.unix_ms),
@@ -137,16 +148,29 @@ pub(super) async fn list(
 }
 
 impl GeneratorSummary {
-    fn of(named: &NamedGenerator) -> Self {
+    fn of(named: &NamedGenerator, settings: &Settings) -> Self {
+        // An open generator keeps its settings through a reload, which may change the plan.
+        let current = settings.generator(Some(named.name())).ok();
         Self {
             name: named.name().to_owned(),
             kind: named.settings.kind(),
             integers: named.settings.format().is_integer(),
             takes_key: named.settings.takes_key(),
             per_key: named.is_per_key,
+            shards: current.and_then(|it| it.shards()).map(ShardPlan::from),
             open: named.opened().is_some(),
             ids_issued: named.issued(),
             health: named.health().map(Health::from),
+        }
+    }
+}
+
+impl From<&nivid::shards::ShardPlan> for ShardPlan {
+    fn from(plan: &nivid::shards::ShardPlan) -> Self {
+        let shards = plan.shards();
+        Self {
+            count: shards.map(|shards| shards.to_string()),
+            interleave: shards.is_some_and(nivid::Shards::is_interleaved),
         }
     }
 }
