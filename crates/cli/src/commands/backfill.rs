@@ -102,7 +102,8 @@ impl Args {
             Ok(all) if self.dry_run => return self.report(&all, &rows, global, out),
             // The real run finds this loss too, and records it for every other process.
             Err(error) if error.kind() == ErrorKind::StoreWentBack && !self.dry_run => {}
-            outcome => drop(outcome?),
+            Err(error) => return Err(error.into()),
+            Ok(_) => {}
         }
         if let Some(start) = start {
             drop(rows);

@@ -184,11 +184,6 @@ impl Args {
 }
 
 fn warn(routing: &Routing) {
-    if routing.drops_interleaving() {
-        let warning = "the generator's shards are interleaved, and those of --shards are not; \
-                       add --interleave to keep that order";
-        log::line("warning", warning);
-    }
     // A script may run this for every row.
     if let Some(advice) = (routing.plan().advice()).filter(|_| io::stdout().is_terminal()) {
         log::line("note", advice);

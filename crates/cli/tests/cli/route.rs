@@ -202,3 +202,14 @@ fn the_last_seven_days_touch_eight_daily_tables() {
     let tables = run(&sandbox, "route --from -7d --to now", "");
     assert_eq!(tables.ok().lines().count(), 8);
 }
+
+#[test]
+fn another_count_keeps_the_plans_interleaving() {
+    let settings =
+        "[generators.orders]\nlayout = 'sharded'\nshards = { count = '4x8', interleave = true }";
+    let sandbox = Sandbox::with_settings(settings);
+    let route = |flags| run(&sandbox, &format!("route --key 23 {flags}"), "");
+    assert_eq!(route("--shards 4x16").ok(), "3 5\n");
+    assert_eq!(route("--shards 16").ok(), "7\n");
+    assert_eq!(route("--shards 4x16 --layout sharded").ok(), "1 7\n");
+}

@@ -23,7 +23,7 @@ fn the_limit_on_keys_holds_from_one_run_to_the_next() {
     let run = |key| sandbox.run(&["gen", "--key", key]);
     assert_eq!(run("a").ok(), "INV-a-1\n");
     assert_eq!(run("b").ok(), "INV-b-1\n");
-    run("c").fails(1, &["exhausted", "raise max_keys"]);
+    run("c").fails(1, &["too-many-keys", "raise max_keys"]);
     assert_eq!(run("a").ok(), "INV-a-2\n");
 }
 

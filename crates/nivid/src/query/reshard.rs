@@ -111,9 +111,6 @@ impl Reshard {
 
         let mut notes = Vec::from_iter(new.router.skew());
         notes.extend(interleaving_note(old.shards, to));
-        if routing.drops_interleaving() {
-            notes.push("the generator's shards are interleaved, and these are not".to_owned());
-        }
         if routing.plan().has_floor() {
             let note = "the conditions go by the ID; move rows from before the layout by their key";
             notes.push(note.to_owned());

@@ -18,7 +18,8 @@ pub struct Route {
     /// A count such as `16`, or databases by tables such as `4x16`, in place of the generator's
     /// `shards` setting. The answers then have numbers, and no names.
     pub shards: Option<String>,
-    /// Deal those shards round the databases, instead of filling one after another.
+    /// Deal those shards round the databases, instead of filling one after another. They are
+    /// dealt so anyway if the generator's own are.
     pub interleave: bool,
     /// The IDs of the given layout were issued with `hash_keys = true`.
     pub hash_keys: bool,
@@ -33,7 +34,6 @@ pub struct Route {
 pub struct Routing {
     plan: Arc<ShardPlan>,
     encoding: Encoding,
-    drops_interleaving: bool,
 }
 
 /// What was routed.
@@ -83,6 +83,8 @@ impl Route {
         let is_interleaved = is_interleaved.is_some_and(|it| it.is_interleaved());
         let plan = match (given, own) {
             (Some(shards), _) => {
+                let keeps_interleaving = is_interleaved && shards.tables().is_some();
+                let shards = shards.interleave(self.interleave || keeps_interleaving);
                 Arc::new(ShardPlan::numbered(format, shards, own.map(|it| &**it))?)
             }
             (None, Some(_)) if self.interleave && !is_interleaved => {
@@ -99,12 +101,7 @@ impl Route {
         };
         let encoding = parse_encoding(self.encoding.as_deref())?;
         plan.format.check_options(&[], encoding)?;
-        let is_grid = given.is_some_and(|it| it.tables().is_some());
-        Ok(Routing {
-            plan,
-            encoding,
-            drops_interleaving: is_grid && is_interleaved && !self.interleave,
-        })
+        Ok(Routing { plan, encoding })
     }
 
     /// The tables by time that `span` touches, with the parameters in the notes
@@ -151,11 +148,6 @@ impl Routing {
     /// A warning, if IDs would spread unevenly over the shards.
     pub fn skew(&self) -> Option<String> {
         self.plan.by_count()?.router.skew()
-    }
-
-    /// Whether the generator's shards are interleaved, and those given in their place are not.
-    pub fn drops_interleaving(&self) -> bool {
-        self.drops_interleaving
     }
 }
 

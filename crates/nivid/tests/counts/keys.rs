@@ -164,7 +164,10 @@ fn threads_on_few_and_on_many_keys_leave_no_gap_and_no_repeat() {
         issued.sort();
         wanted.sort();
         assert!(issued == wanted, "{keys} keys, block {block:?}");
-        assert!(ids.health().unwrap().open_keys <= Some(2));
+        // The renewer closes keys after their callers have been served.
+        crate::support::eventually("two keys are open", || {
+            ids.health().unwrap().open_keys <= Some(2)
+        });
     }
 }
 

@@ -50,9 +50,14 @@ def calls():
     assert (reading.time, reading.fields["node"]) == (day, 7), reading
     assert json.loads(decoded.json)["id"] == made.id
     assert ids.Decode(pb.DecodeRequest(id="1050118621198921728"), **ALL).readings
-    payment = ids.Make(pb.MakeRequest(time="now", format=pb.Format(generator="payments")), **ALL)
+    payment = ids.Make(
+        pb.MakeRequest(time="now", format=pb.Format(generator="payments")), **ALL
+    )
     guessed = ids.Decode(pb.DecodeRequest(id=payment.id), **ALL)
-    assert [each.generator for each in guessed.readings[:2]] == ["payments", "orders"], guessed
+    assert [each.generator for each in guessed.readings[:2]] == [
+        "payments",
+        "orders",
+    ], guessed
     assert "ambiguous" in guessed.flags
     request = pb.RangeRequest(from_time=day, to_time=next_day, format=ORDERS, sql="id")
     span = ids.Range(request, **SHOP)
@@ -75,8 +80,12 @@ def routes():
 
     issued = ids.Next(pb.NextRequest(generator="orders", key="1001"), **SHOP)
     order = str(issued.ids[0])
-    home = pb.Destination(shard=41, database=2, table=9, database_name="shop_2", table_name="orders_9")
-    assert route("orders", id=order) == pb.RouteReply(destination=home, store_id=issued.store_id)
+    home = pb.Destination(
+        shard=41, database=2, table=9, database_name="shop_2", table_name="orders_9"
+    )
+    assert route("orders", id=order) == pb.RouteReply(
+        destination=home, store_id=issued.store_id
+    )
     assert route("orders", key="1001").destination == home
     assert route("orders", id=order, shards="8").destination == pb.Destination(shard=1)
     dealt = route("orders", key="1001", shards="4x16", interleave=True).destination
@@ -84,12 +93,18 @@ def routes():
 
     span = pb.TimeSpan(from_time="2026-11", to_time="2027", sql="id")
     found = route("logs", span=span)
-    assert [each.destination.table_name for each in found.tables] == ["log_202611", "log_202612"]
+    assert [each.destination.table_name for each in found.tables] == [
+        "log_202611",
+        "log_202612",
+    ]
     november, december = found.tables
     assert int(november.max) + 1 == int(december.min) and november.max in november.sql
     assert route("logs", id=november.max).destination == november.destination
     assert "; widen includes" in found.notes[0]
-    assert route("logs", span=span, zone="Asia/Tokyo").tables[0].destination.table_name == "log_202610"
+    assert (
+        route("logs", span=span, zone="Asia/Tokyo").tables[0].destination.table_name
+        == "log_202610"
+    )
     span.widen = True
     assert route("logs", span=span).tables[-1].destination.table_name == "log_202701"
 
@@ -140,7 +155,17 @@ def discovery():
     assert {"nivid.v1.Ids", "grpc.health.v1.Health"} <= set(described.get_services())
     [service] = described.FindFileContainingSymbol("nivid.v1.Ids").service
     names = [method.name for method in service.method]
-    assert names == "Next Stream Decode Make Range Route EncodePublic DecodePublic Status".split()
+    assert names == [
+        "Next",
+        "Stream",
+        "Decode",
+        "Make",
+        "Range",
+        "Route",
+        "EncodePublic",
+        "DecodePublic",
+        "Status",
+    ]
 
 
 def back_pressure():

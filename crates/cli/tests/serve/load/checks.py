@@ -180,7 +180,7 @@ def departures():
     for start in [by_http, by_resp] + ([] if USES_TLS else [by_grpc]):
         before = waits("slow")
         leave = start()
-        wait_until("it is under way", lambda: waits("slow") > before + 6)
+        wait_until("it is under way", lambda before=before: waits("slow") > before + 6)
         assert metric("nivid_reply_bytes ") > 0
         leave()
         assert_all_is_given_back()
@@ -213,7 +213,10 @@ def order():
     for _ in range(4):
         before = metric("nivid_connections ")
         batches.append(ask("/v1/ids/steady?count=16000"))
-        wait_until("it has arrived", lambda: metric("nivid_connections ") > before)
+        wait_until(
+            "it has arrived",
+            lambda before=before: metric("nivid_connections ") > before,
+        )
         time.sleep(0.2)
     [single] = ids_of(ask("/v1/ids/steady"))
     batches = [list(map(int, ids_of(client))) for client in batches]
