@@ -114,6 +114,20 @@ fn no_key_repeats_after_a_dump_is_restored() {
 }
 
 #[test]
+fn a_skip_moves_a_key_that_the_backup_knows_only_by_its_raise() {
+    let sandbox = sandbox("ids");
+    let import = "nivid raise tickets --key acme --above 5000";
+    sandbox.shell(&format!("{import}; cp -a ids backup")).ok();
+    issue(&sandbox, "acme");
+    sandbox.shell("rm -r ids; mv backup ids").ok();
+    sandbox.run(&["recover", "--skip", "1000"]).ok();
+    // A deploy script repeats its raise.
+    sandbox.shell(import).ok();
+    let next = sandbox.run(&["gen", "tickets", "--key", "acme"]);
+    assert_eq!(next.ok().trim(), "6001");
+}
+
+#[test]
 fn only_the_ids_of_every_key_end_a_pause() {
     let sandbox = sandbox("ids");
     issue(&sandbox, "acme idle");

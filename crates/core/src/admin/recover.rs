@@ -14,7 +14,9 @@ use crate::kinds::operating::live_records::{live_counts, live_key_prefixes};
 use crate::kinds::operating::many::for_each;
 use crate::kinds::operating::repair::{Repair, definitions, end_pause, unanswered, waiting_names};
 use crate::reserve::presence::Presence;
-use crate::reserve::{Definition, Loss, RecordStore, Reservation, Root, check_name, keys, trust};
+use crate::reserve::{
+    Definition, Floor, Loss, RecordStore, Reservation, Root, check_name, keys, trust,
+};
 use crate::{Error, ErrorKind, Result};
 
 const SHORT_WAIT: Duration = Duration::from_secs(12);
@@ -201,6 +203,20 @@ async fn skip_count(
     lift(records, name, key, floor.max(inherited), skip).await
 }
 
+/// Gives a record to each key under `prefix` that has a floor, so that a skip finds it. A key that
+/// was only raised before the backup may have issued since.
+async fn record_raised_keys(records: &RecordStore, name: &str, prefix: &str) -> Result<()> {
+    let mut walk = records.walk(&keys::count_floor(prefix));
+    while let Some(page) = walk.next_page().await? {
+        for_each(&page, |(key, text)| async move {
+            records.parse::<Floor>(key, text.clone())?;
+            lift(records, name, &key[keys::FLOORS.len()..], 0, 0).await
+        })
+        .await?;
+    }
+    Ok(())
+}
+
 pub(super) async fn skip(context: &AdminContext, skip: u64) -> Result<Recovered> {
     let records = context.records();
     if trust::peek_root(&records).await?.0.is_none() {
@@ -219,6 +235,9 @@ pub(super) async fn skip(context: &AdminContext, skip: u64) -> Result<Recovered>
     for name in &resumed {
         for key in live_counts(name, &definitions[name], pause.at_ms)? {
             records.floor(&keys::count_floor(&key)).await?;
+        }
+        for prefix in live_key_prefixes(name, &definitions[name], pause.at_ms)? {
+            record_raised_keys(&records, name, &prefix).await?;
         }
     }
     for name in &resumed {
