@@ -40,7 +40,7 @@ impl Tree {
     /// Stops soon after [`MAX_LISTED`] records.
     pub(super) async fn list(&mut self, prefix: &str) -> Result<Found, Error> {
         let buckets = self.buckets(prefix).await?;
-        self.records(&buckets, prefix).await
+        self.records(&buckets, prefix, MAX_LISTED).await
     }
 
     /// The records of some whole buckets that come after `after`, and the last of those buckets if
@@ -55,7 +55,8 @@ impl Tree {
         buckets.sort_unstable();
         let mut records = Vec::new();
         for batch in buckets.chunks(PAGE_BUCKETS) {
-            records.extend(self.records(batch, prefix).await?);
+            // The cursor passes these buckets, so none of their records may be left out.
+            records.extend(self.records(batch, prefix, usize::MAX).await?);
             if records.len() >= PAGE_RECORDS {
                 return Ok((records, batch.last().cloned()));
             }
@@ -76,7 +77,13 @@ impl Tree {
         self.children(&groups, "").await
     }
 
-    async fn records(&mut self, buckets: &[String], prefix: &str) -> Result<Found, Error> {
+    /// Stops soon after `limit` records.
+    async fn records(
+        &mut self,
+        buckets: &[String],
+        prefix: &str,
+        limit: usize,
+    ) -> Result<Found, Error> {
         let nodes = self.children(buckets, prefix).await?;
         let mut records = Vec::new();
         for batch in nodes.chunks(PIPELINE) {
@@ -89,7 +96,7 @@ impl Tree {
                     records.push((paths::unescape(name), reply.bytes()?));
                 }
             }
-            if records.len() > MAX_LISTED {
+            if records.len() > limit {
                 break;
             }
         }

@@ -120,7 +120,7 @@ impl Directory {
         let origin = indexed_prefix(prefix).and_then(|_| self.root_origin());
         match origin.and_then(|origin| self.index().keys(&origin, prefix)) {
             Some(keys) => Ok(keys),
-            None => names::scan(&self.0, &[prefix], &[RECORD]),
+            None => names::scan(&self.0, &[prefix]),
         }
     }
 

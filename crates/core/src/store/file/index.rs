@@ -11,7 +11,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use super::disk::{sync_rename, write_synced};
-use super::names::{self, DRAFT, LOCK, RECORD};
+use super::names::{self, DRAFT};
 use super::origin::MAX_LINE_BYTES;
 use crate::store::indexing::{INDEXED_PREFIXES, indexed_prefix};
 
@@ -91,7 +91,7 @@ impl<'a> Index<'a> {
         write_synced(self.directory, &draft, &heading(""))?;
         fs::rename(&draft, &path)?;
         sync_rename(self.directory, &path)?;
-        let keys = names::scan(self.directory, &INDEXED_PREFIXES, &[RECORD, LOCK])?;
+        let keys = names::scan(self.directory, &INDEXED_PREFIXES)?;
         let lines: String = keys.iter().flat_map(|key| ["\n", key, "\n"]).collect();
         let mut file = OpenOptions::new().append(true).open(path)?;
         file.write_all(lines.as_bytes())?;

@@ -23,18 +23,14 @@ pub(super) fn stem(key: &str) -> String {
     stem
 }
 
-/// The keys with one of `prefixes` that have a file with one of `suffixes`.
-pub(super) fn scan(
-    directory: &Path,
-    prefixes: &[&str],
-    suffixes: &[&str],
-) -> io::Result<BTreeSet<String>> {
+/// The keys with one of `prefixes`. Some may have no record.
+pub(super) fn scan(directory: &Path, prefixes: &[&str]) -> io::Result<BTreeSet<String>> {
     let mut keys = BTreeSet::new();
-    visit(directory, prefixes, suffixes, |key| keys.extend([key]))?;
+    visit(directory, prefixes, |key| keys.extend([key]))?;
     Ok(keys)
 }
 
-/// The first `limit` keys of records that start with `prefix`, and come after `after`.
+/// The first `limit` keys that start with `prefix`, and come after `after`.
 pub(super) fn first_keys(
     directory: &Path,
     prefix: &str,
@@ -42,7 +38,7 @@ pub(super) fn first_keys(
     limit: usize,
 ) -> io::Result<BTreeSet<String>> {
     let mut keys = BTreeSet::new();
-    visit(directory, &[prefix], &[RECORD], |key| {
+    visit(directory, &[prefix], |key| {
         if Some(key.as_str()) > after && keys.insert(key) && keys.len() > limit {
             keys.pop_last();
         }
@@ -50,13 +46,9 @@ pub(super) fn first_keys(
     Ok(keys)
 }
 
-/// Goes through the whole directory, which may show a file twice if that is replaced meanwhile.
-fn visit(
-    directory: &Path,
-    prefixes: &[&str],
-    suffixes: &[&str],
-    mut found: impl FnMut(String),
-) -> io::Result<()> {
+/// Goes through the whole directory. A file that is replaced meanwhile may show twice, or on Btrfs
+/// not at all. Its writer's lock file is never replaced, so that shows the key too.
+fn visit(directory: &Path, prefixes: &[&str], mut found: impl FnMut(String)) -> io::Result<()> {
     let entries = match fs::read_dir(directory) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
         entries => entries?,
@@ -66,7 +58,7 @@ fn visit(
         let name = entry?.file_name();
         if let Some(name) = name.to_str()
             && starts.iter().any(|start| name.starts_with(start))
-            && let Some(key) = suffixes
+            && let Some(key) = [RECORD, LOCK]
                 .iter()
                 .find_map(|it| key_of(name.strip_suffix(it)?))
         {
