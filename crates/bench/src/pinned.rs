@@ -111,10 +111,7 @@ pub fn peak_megabytes(server: &Daemon) -> Result<f64> {
 
 fn megabytes(server: &Daemon, label: &str) -> Result<f64> {
     let pid = server.pid().context("the server has ended")?;
-    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
-    let line = status.lines().find_map(|line| line.strip_prefix(label));
-    let kib = line.and_then(|line| line.split_whitespace().next());
-    Ok(kib.context("the server has ended")?.parse::<f64>()? * 1024.0 / 1e6)
+    Ok(crate::process::memory_kb(pid, label)? / 1000.0)
 }
 
 /// Each server's median CPU time per request, in µs, over `rounds` in which they take turns.

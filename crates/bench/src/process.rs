@@ -57,3 +57,16 @@ pub fn numbers_from<const N: usize>(child: Child) -> Result<[f64; N]> {
 fn beside_this(name: &str) -> Result<PathBuf> {
     Ok(std::env::current_exe()?.with_file_name(name))
 }
+
+/// The line `label` of a process's memory in `/proc`.
+pub fn memory_kb(pid: u32, label: &str) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix(label));
+    let kib = line.and_then(|line| line.split_whitespace().next());
+    Ok(kib.context("the process has ended")?.parse::<f64>()? * 1.024)
+}
+
+/// This process's peak resident size. That of `getrusage` starts at the parent's peak.
+pub fn own_peak_kb() -> Result<f64> {
+    memory_kb(std::process::id(), "VmHWM:")
+}

@@ -100,8 +100,18 @@ impl Daemon {
     /// Signals it and its children.
     pub fn signal(&self, signal: Signal) {
         if let Some(pid) = self.pid() {
+            let pid = Pid::from_raw(pid.cast_signed());
             // It may have ended by itself.
-            let _ = killpg(Pid::from_raw(pid.cast_signed()), signal);
+            let _ = killpg(pid, signal);
+            // Its threads run on for a moment, and could still answer a request.
+            #[cfg(target_os = "linux")]
+            if signal == Signal::SIGSTOP {
+                use nix::sys::wait::{Id, WaitPidFlag as Until, waitid};
+                let _ = waitid(
+                    Id::Pid(pid),
+                    Until::WSTOPPED | Until::WEXITED | Until::WNOWAIT,
+                );
+            }
         }
     }
 

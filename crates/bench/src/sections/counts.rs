@@ -11,7 +11,6 @@ use anyhow::{Result, anyhow, ensure};
 use fpe::ff1::{FF1, FlexibleNumeralString};
 use nivid::{ClockMode, Counter, FileStore, Serial, Template};
 use nivid_testbed::Redis;
-use nix::sys::resource::{UsageWho, getrusage};
 
 use super::Section;
 use crate::bursts::{Contestant, race};
@@ -160,9 +159,9 @@ fn sadd(connection: &mut TcpStream, number: u64) -> Result<()> {
 fn memory_growth(_: &[&str]) -> Result<()> {
     let directory = process::scratch()?;
     let serial = open_serial(process::new_store(&directory)?)?;
-    let peak_kb_after = |count| -> Result<i64> {
+    let peak_kb_after = |count| -> Result<f64> {
         time_each(count, || Ok(serial.next_id()?))?;
-        Ok(getrusage(UsageWho::RUSAGE_SELF)?.max_rss())
+        process::own_peak_kb()
     };
     let early = peak_kb_after(1_000_000)?;
     println!("{}", peak_kb_after(10_000_000)? - early);

@@ -10,7 +10,6 @@ use futures_util::future::try_join_all;
 use nivid::store::{Durability, History, StoreFuture, Swap};
 use nivid::{Generator, Serial, SerialBuilder, Store, Template};
 use nivid_testbed::Postgres;
-use nix::sys::resource::{UsageWho, getrusage};
 
 use super::Section;
 use crate::bursts::{Contestant, race};
@@ -113,7 +112,7 @@ fn use_many_keys(arguments: &[&str]) -> Result<()> {
         Ok(())
     })))?;
     let seconds = began.elapsed().as_secs_f64();
-    println!("{} {seconds}", getrusage(UsageWho::RUSAGE_SELF)?.max_rss());
+    println!("{} {seconds}", process::own_peak_kb()?);
     Ok(ids.close()?)
 }
 

@@ -84,7 +84,8 @@ impl Generator {
     ///
     /// let template = Template::parse("INV-{key}-{seq:4}", None)?;
     /// let invoices = Serial::builder("invoices", template).per_key(true);
-    /// let invoices = Generator::from(invoices.open(MemoryStore::new())?);
+    /// let invoices = invoices.allow_volatile_store(true).open(MemoryStore::new())?;
+    /// let invoices = Generator::from(invoices);
     /// assert_eq!(invoices.for_key("t42")?.next_text()?, "INV-t42-0001");
     /// assert_eq!(invoices.for_key("t7")?.next_text()?, "INV-t7-0001");
     /// # Ok::<(), nivid::Error>(())
