@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use futures_util::future::join_all;
 use nivid::config::Settings;
@@ -24,6 +25,8 @@ pub(crate) struct Catalog {
     pub(crate) store: Option<Arc<dyn Store>>,
     pub(crate) tags: Option<Tags>,
     pub(crate) access: Access,
+    /// Every request of a pipeline asks this, and a flag costs far less than loading the catalog.
+    pub(crate) is_replaced: AtomicBool,
 }
 
 impl Catalog {
@@ -63,6 +66,7 @@ impl Catalog {
         Ok(Self {
             tags,
             access: Access::new(&server),
+            is_replaced: AtomicBool::new(false),
             server,
             nivid,
             generators,

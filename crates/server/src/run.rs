@@ -168,7 +168,7 @@ impl<'a> Server<'a> {
         self.listeners
             .iter()
             .for_each(|listener| listener.set_tls(tls.as_ref()));
-        self.state.catalog.store(Arc::clone(&new));
+        self.state.replace_catalog(Arc::clone(&new));
         if let Err(error) = old.close_except(Some(&new)).await {
             tracing::warn!("{error}");
         }

@@ -1,7 +1,8 @@
 //! What every adapter calls: the generators, the tokens, and whether the server is ready.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use arc_swap::ArcSwap;
 use nivid::Error;
@@ -40,6 +41,11 @@ impl ServerState {
             reload_failed: AtomicBool::new(false),
             dropped_log_lines,
         }
+    }
+
+    /// Puts `catalog` in force, and outdates the permits of the one before.
+    pub(crate) fn replace_catalog(&self, catalog: Arc<Catalog>) {
+        self.catalog.swap(catalog).is_replaced.store(true, SeqCst);
     }
 
     /// Checks a request's token. A connection that keeps the result asks again whenever it is not
@@ -161,7 +167,7 @@ pub(crate) struct Permit<'a> {
 impl Permit<'_> {
     /// Whether the settings are still those under which the token was accepted.
     pub(crate) fn is_current(&self) -> bool {
-        Arc::ptr_eq(&self.state.catalog.load(), &self.catalog)
+        !self.catalog.is_replaced.load(SeqCst)
     }
 
     pub(crate) fn generator(&self, name: &str) -> Result<&Arc<NamedGenerator>, Refusal> {

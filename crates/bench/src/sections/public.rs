@@ -3,11 +3,12 @@
 use std::hint::black_box;
 
 use anyhow::Result;
-use nivid::{Id, MemoryStore, Nivid};
+use nivid::{Id, Nivid};
 use sqids::Sqids;
 
 use super::Section;
 use crate::bursts::{Contestant, race};
+use crate::process;
 use crate::report::{Report, Target};
 
 pub const SECTION: Section = Section {
@@ -20,8 +21,9 @@ pub const SECTION: Section = Section {
 const SNOWFLAKE: u64 = 1_050_118_621_198_921_728;
 
 fn run(report: &mut Report) -> Result<()> {
-    let nivid = Nivid::from_text("[generators.orders]")?.with_store(MemoryStore::new());
-    nivid.init()?;
+    let directory = process::scratch()?;
+    let store = process::new_store(&directory)?;
+    let nivid = Nivid::from_text("[generators.orders]")?.with_store(store);
     let public = nivid.public_ids("orders")?;
     // The harder peer: by default it also avoids a list of words, which is far slower.
     let sqids = Sqids::builder().blocklist(Default::default()).build()?;

@@ -90,7 +90,7 @@ impl Series for SerialSeries {
     ) {
         if let (None, Some(secret)) = (&shuffle, self.secret) {
             let permutation = secret.permutation(&self.plan.template, &count.key);
-            *shuffle = Some(Box::new(permutation.one_of_many()));
+            *shuffle = Some(Box::new(permutation));
         }
         let dated = self.calendar.last_dated().expect("the period was read");
         for (serial, position) in serials.iter_mut().zip(positions) {

@@ -13,7 +13,8 @@ use crate::ff1::{self, BATCH, Ff1};
 /// How many entries of a shuffle are kept. A whole one of 5 digits takes 400 kB, and any entry is
 /// known only once all of it has been made.
 const STRETCH: usize = 2048;
-const FIRST_STRETCH_OF_MANY: usize = 32;
+/// It keeps little at first, since most of many generators or keys are seldom called.
+const FIRST_STRETCH: usize = 32;
 
 /// Maps the counts below 10^digits onto the numbers below 10^digits, one to one.
 pub(crate) struct Permutation {
@@ -51,15 +52,7 @@ impl Permutation {
             method,
             ahead: Vec::new(),
             first: 0,
-            stretch: STRETCH,
-        }
-    }
-
-    /// Keeps little of a shuffle at first, since most of many keys are seldom called.
-    pub(crate) fn one_of_many(self) -> Self {
-        Self {
-            stretch: FIRST_STRETCH_OF_MANY,
-            ..self
+            stretch: FIRST_STRETCH,
         }
     }
 
