@@ -8,7 +8,7 @@ const LOG = "019c14c8-5800-7000-8000-000000000000";
 const WORDS = {
   "en-US": {
     order: "Shard 9 database shop_1, table orders_2",
-    counted: "Shard 41 database 2, table 9",
+    counted: "Shard 41 database 1, table 10",
     byPlan: "by the generator's plan",
     byCount: "by the count above",
     usePlan: "Use the plan",
@@ -19,7 +19,7 @@ const WORDS = {
   },
   "zh-CN": {
     order: "分片 9 库 shop_1，表 orders_2",
-    counted: "分片 41 库 2，表 9",
+    counted: "分片 41 库 1，表 10",
     byPlan: "按发号器的分片方案",
     byCount: "按上方的分片数",
     usePlan: "改用分片方案",
