@@ -178,7 +178,7 @@ impl Application {
     }
 
     #[track_caller]
-    pub(super) fn is_refused_with(self, words: &str) -> Orders {
+    pub(super) fn expect_refusal(self, words: &str) -> Orders {
         wait_until("a write to be refused", || self.thread.is_finished());
         let (orders, refusal) = self.thread.join().unwrap();
         assert!(refusal.contains(words), "{refusal}");

@@ -124,7 +124,7 @@ fn split(site: &Site, orders: Orders) -> Orders {
     application.writes_during(|| site.sh("copy.sh 63"));
     application.writes_on();
     site.sh("copy.sh 61");
-    let mut orders = application.is_refused_with("the orders have moved");
+    let mut orders = application.expect_refusal("the orders have moved");
     assert_eq!(site.sh("CRC32"), "0\t0\n");
     // A round with nothing to do.
     stdout_of(&mut site.bash("bash copy.sh 60"));
@@ -145,7 +145,7 @@ fn grow(site: &Site, orders: Orders) -> Orders {
     application.writes_during(|| site.sh("# all rows that move"));
     application.writes_on();
     site.sh("_closed");
-    let orders = application.is_refused_with("this order has moved");
+    let orders = application.expect_refusal("this order has moved");
 
     let application = Application::on_the_plan(site, orders);
     application.writes_during(|| site.sh("DROP TRIGGER"));
