@@ -211,7 +211,7 @@ mod tests {
     }
 
     #[test]
-    fn a_bad_address_expect_refusalout_its_secret() {
+    fn a_bad_address_is_refused_without_its_secret() {
         for bad in [
             "",
             ":1",

@@ -29,7 +29,7 @@ fn every_key_takes_effect_in_any_order() {
 }
 
 #[test]
-fn a_bad_setting_expect_refusal_its_line() {
+fn a_bad_setting_is_refused_with_its_line() {
     for (key, phrase) in [
         ("step = 0", "out of range"),
         ("start = -1", "whole number"),

@@ -48,7 +48,7 @@ fn json_names_the_id_or_the_key_and_no_store_is_made() {
 }
 
 #[test]
-fn wrong_input_expect_refusal_a_remedy() {
+fn wrong_input_is_refused_with_a_remedy() {
     let sandbox = Sandbox::new();
     for (flags, phrase) in [
         ("1 --shards 0", "count from 1"),

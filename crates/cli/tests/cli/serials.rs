@@ -101,7 +101,7 @@ fn json_escapes_the_literal_text() {
 }
 
 #[test]
-fn a_bad_setting_expect_refusal_its_line() {
+fn a_bad_setting_is_refused_with_its_line() {
     for (keys, phrases) in [
         ("", ["line 1", "template is missing"]),
         ("template = '{date:%F}{seq:3}'", ["line 3", "needs a zone"]),

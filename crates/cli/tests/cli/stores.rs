@@ -38,7 +38,7 @@ fn status_of(run: &Run) -> serde_json::Value {
 }
 
 #[test]
-fn an_unknown_scheme_expect_refusal_the_known_ones() {
+fn an_unknown_scheme_is_refused_with_the_known_ones() {
     let store = format!("postgress://app:{PASSWORD}@127.0.0.1:{}/app", Port::free());
     let known = [
         "postgres://",

@@ -28,7 +28,7 @@ fn the_limit_on_keys_holds_from_one_run_to_the_next() {
 }
 
 #[test]
-fn a_missing_key_or_setting_expect_refusal_the_remedy() {
+fn a_missing_key_or_setting_is_refused_with_the_remedy() {
     let run = |settings: &str| Sandbox::with_settings(settings).run(&["gen"]);
     run(INVOICES).fails(2, &["a count for each key", "--key"]);
     run(&INVOICES.replace("true", "false")).fails(2, &["add per_key = true"]);

@@ -140,7 +140,7 @@ fn a_generator_reads_and_makes_only_its_own_prefix() {
 }
 
 #[test]
-fn a_bad_prefix_in_the_settings_expect_refusal_its_line() {
+fn a_bad_prefix_in_the_settings_is_refused_with_its_line() {
     let sandbox = Sandbox::with_settings(&USERS.replace("'user'", "'User1'"));
     run(&sandbox, "gen").fails(2, &["line 3", "\"User1\"", "a-z and _"]);
 }

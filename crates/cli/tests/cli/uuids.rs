@@ -57,7 +57,7 @@ fn what_is_made_decodes_to_its_time() {
 }
 
 #[test]
-fn what_these_kinds_cannot_do_expect_refusal_the_reason() {
+fn what_these_kinds_cannot_do_is_refused_with_the_reason() {
     for (line, reason) in [
         ("make --layout uuid4 --time now", "holds no time"),
         ("make --layout ulid --time now node=1", "node=1"),

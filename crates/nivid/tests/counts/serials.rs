@@ -101,7 +101,7 @@ fn an_unpadded_count_is_raised_by_its_value_and_ends_at_18_digits() {
 }
 
 #[test]
-fn a_new_template_with_a_mistyped_date_expect_refusal_the_likely_intent() {
+fn a_new_template_with_a_mistyped_date_is_refused_with_the_likely_intent() {
     let open = |date| invoices(&format!("{{date:{date}}}-{{seq:4}}"), "UTC").open(TestStore::new());
     for (date, intent) in [
         ("%Y%M%d", "%m for the month"),

@@ -31,7 +31,7 @@ fn a_negative_decimal_is_twos_complement() {
 }
 
 #[test]
-fn a_bad_id_expect_refusal_its_cause() {
+fn a_bad_id_is_refused_with_its_cause() {
     let parse = str::parse::<Id>;
     assert_refused(parse("12O4"), &["'O' at position 3"]);
     assert_refused(parse("-1é"), &["'é' at position 3"]);

@@ -68,7 +68,7 @@ fn the_js_preset_stays_below_two_to_the_53() {
 }
 
 #[test]
-fn a_bad_list_of_fields_expect_refusal_its_fault() {
+fn a_bad_list_of_fields_is_refused_with_its_fault() {
     assert_refused(
         custom("time:42,node:11,sequence:12"),
         &["65 bits", "at least 1"],

@@ -108,7 +108,7 @@ fn the_usual_spellings_are_one_id() {
 }
 
 #[test]
-fn a_damaged_id_expect_refusal_what_is_wrong() {
+fn a_damaged_id_is_refused_with_what_is_wrong() {
     for (text, reason) in [
         ("80000000000000000000000ABC", "does not fit"),
         ("01ARYZ6S41TSV4RRFFQ69G5FAU", "'U'"),

@@ -45,7 +45,7 @@ fn a_pinned_restart_five_seconds_in_the_past_waits_and_goes_on_above() {
 
 #[test]
 #[ignore = "needs libfaketime; run scripts/test"]
-fn a_pinned_restart_an_hour_in_the_past_expect_refusalout_waiting() {
+fn a_pinned_restart_an_hour_in_the_past_is_refused_without_waiting() {
     let (store, clock) = (tempfile::tempdir().unwrap(), FakeClock::new("+0"));
     // The time-out is longer than the test's patience.
     let settings = "snowflake node=7 timeout=600000";

@@ -44,7 +44,7 @@ fn bad_settings_are_refused_with_the_value_before_the_store_is_touched() {
 }
 
 #[test]
-fn a_changed_definition_expect_refusal_both_shown() {
+fn a_changed_definition_is_refused_with_both_shown() {
     let world = World::new();
     start(&world, orders()).unwrap().close().unwrap();
     let before = world.store.snapshot();

@@ -72,7 +72,7 @@ fn a_token_file_is_read_as_people_save_it_and_again_at_each_reload() {
 }
 
 #[test]
-fn a_bad_token_file_expect_refusalout_showing_it_and_the_old_token_stays() {
+fn a_bad_token_file_is_refused_without_showing_it_and_the_old_token_stays() {
     let server = Server::start(&settings_with("tokens = [{ name = 'a', token = 'old' }]"));
     fs::write(server.path("empty"), "\n").unwrap();
     fs::write(server.path("two"), "secret-1\nsecret-2\n").unwrap();

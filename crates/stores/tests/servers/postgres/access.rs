@@ -9,7 +9,7 @@ use super::{assert_says, deadline, get, open, refused, swap};
 use crate::sql::{create, filled};
 
 #[test]
-fn a_wrong_url_expect_refusal_its_remedy() {
+fn a_wrong_url_is_refused_with_its_remedy() {
     for (query, words) in [
         ("sslmode=required", "verify-full"),
         ("ssl_mode=require", "is not a parameter"),

@@ -201,7 +201,7 @@ fn an_unreachable_server_is_named_without_its_password() {
 }
 
 #[test]
-fn a_wrong_url_expect_refusal_the_remedy() {
+fn a_wrong_url_is_refused_with_the_remedy() {
     for (url, remedy) in [
         ("redis://localhost/ids", "use a number"),
         ("redis://localhost?sentinel_password=x", "not a parameter"),
