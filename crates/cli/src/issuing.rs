@@ -9,7 +9,7 @@ use crate::global::Global;
 pub(crate) struct GoneFlag {
     /// Go on without this silent process, which you know to be dead: HOST:PID, or a host or a pid
     #[arg(long, value_name = "HOLDER", value_delimiter = ',')]
-    gone: Vec<String>,
+    pub(crate) gone: Vec<String>,
 }
 
 impl GoneFlag {

@@ -41,6 +41,7 @@ mod nearest;
 mod nivid;
 mod public_ids;
 pub mod query;
+pub mod recover;
 mod repair;
 pub mod report;
 mod servers;

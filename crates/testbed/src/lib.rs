@@ -9,6 +9,7 @@ pub mod child;
 mod daemon;
 mod etcd;
 mod fake_clock;
+pub mod java;
 mod mariadb;
 mod mysql;
 mod pgbouncer;

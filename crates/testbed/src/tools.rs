@@ -11,6 +11,28 @@ pub fn repository(path: &str) -> PathBuf {
         .join(path)
 }
 
+/// A file that cargo has built beside the running test, such as `nivid`.
+#[track_caller]
+pub fn built(name: &str) -> PathBuf {
+    let test = env::current_exe().expect("the test's path");
+    let path = test.with_file_name("..").join(name);
+    path.canonicalize()
+        .unwrap_or_else(|_| panic!("{name} is not built; run scripts/test, which builds it"))
+}
+
+/// The command, which sees none of the caller's settings.
+#[track_caller]
+pub fn nivid() -> Command {
+    without_settings(Command::new(built("nivid")))
+}
+
+pub(crate) fn without_settings(mut command: Command) -> Command {
+    for variable in ["NIVID_CONFIG", "NIVID_STORE", "NIVID_TOKEN"] {
+        command.env_remove(variable);
+    }
+    command
+}
+
 #[track_caller]
 pub(crate) fn installed(path: &str) -> PathBuf {
     let tools = env::var("NIVID_TEST_TOOLS").unwrap_or_else(|_| "target/test-tools".to_owned());

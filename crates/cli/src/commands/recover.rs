@@ -1,10 +1,6 @@
 use std::io::{self, Write};
 
-use nivid::Nivid;
-use nivid::admin::{Recovered, Recovery, StoreAdmin};
-use nivid::report::{HolderReport, Status};
-use nivid::time::format_time;
-use serde_json::json;
+use nivid::recover::{PauseReport, Recover, Recovering, Resumed};
 
 use super::status::write_generators;
 use crate::failure::{Failure, Outcome};
@@ -48,144 +44,51 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
-        let nivid = global.nivid()?;
-        let admin = self.gone.apply(nivid.store_admin()?, StoreAdmin::gone);
-        let recovered = match (self.skip, &self.new, &self.new_keys) {
-            (Some(numbers), ..) => admin.skip(numbers)?,
-            (_, Some(name), _) if self.key.is_none() => admin.declare_new(Some(name))?,
-            (_, Some(name), _) | (.., Some(name)) => {
-                admin.declare_new_keys(name, self.key.as_deref())?
-            }
-            _ if self.all_new => admin.declare_new(None)?,
-            _ if self.nothing_lost => admin.nothing_lost()?,
-            _ => return report(&admin.recovery()?, &nivid, global, out),
-        };
         let is_about_keys = self.key.is_some() || self.new_keys.is_some();
-        Ok(write_outcome(
-            &recovered,
-            is_about_keys,
-            &nivid.status()?,
-            global,
-            out,
-        )?)
+        let recover = Recover {
+            skip: self.skip,
+            nothing_lost: self.nothing_lost,
+            new: self.new,
+            key: self.key,
+            new_keys: self.new_keys,
+            all_new: self.all_new,
+            gone: self.gone.gone,
+        };
+        let answer = recover.run(&global.nivid()?)?;
+        match &answer {
+            _ if global.json => out.json_line(&answer)?,
+            Recovering::Report(report) => write_report(report, out)?,
+            Recovering::Done(done) => write_outcome(done, is_about_keys, out)?,
+        }
+        match answer {
+            Recovering::Report(report) if report.needs_action => Err(Failure::Finding),
+            _ => Ok(()),
+        }
     }
 }
 
-fn report(recovery: &Recovery, nivid: &Nivid, global: &Global, out: &mut Output) -> Outcome {
-    let status = nivid.status()?;
-    let needs_action = recovery
-        .pause
-        .as_ref()
-        .is_some_and(|it| it.retry_after().is_none());
-    let (pause, ways) = (
-        recovery.pause.as_ref().map(|it| it.message()),
-        ways_on(recovery, needs_action),
-    );
-    let silent: Vec<HolderReport> = recovery.silent.iter().cloned().map(Into::into).collect();
-    if global.json {
-        out.json_line(&json!({
-            "pause": pause,
-            "writes_lost": recovery.is_proven,
-            "waiting": recovery.waiting,
-            "doubts_new_keys": recovery.doubts_new_keys,
-            "silent": silent,
-            "suggested_skip": recovery.suggested_skip,
-            "ways_on": ways,
-            "generators": status.generators,
-        }))?;
-    } else {
-        out.row("Store", &status.store.location)?;
-        out.row("Paused", pause.unwrap_or("no"))?;
-        if !recovery.waiting.is_empty() {
-            out.row("Waiting", recovery.waiting.join(", "))?;
-        }
-        for holder in &recovery.silent {
-            let remedy = "may hold blocks; stop it, and only if it is dead, add --gone";
-            out.row("Silent", format_args!("{holder} {remedy} {holder}"))?;
-        }
-        if needs_action {
-            write_generators(&status, out)?;
-        }
-        if !ways.is_empty() {
-            writeln!(out)?;
-        }
-        ways.iter().try_for_each(|way| out.row("Way on", way))?;
+fn write_report(report: &PauseReport, out: &mut Output) -> io::Result<()> {
+    out.row("Store", &report.status.store.location)?;
+    out.row("Paused", report.pause.as_deref().unwrap_or("no"))?;
+    if !report.waiting.is_empty() {
+        out.row("Waiting", report.waiting.join(", "))?;
     }
-    if needs_action {
-        Err(Failure::Finding)
-    } else {
-        Ok(())
+    for holder in &report.silent {
+        let remedy = "may hold blocks; stop it, and only if it is dead, add --gone";
+        out.row("Silent", format_args!("{holder} {remedy} {holder}"))?;
     }
+    if report.needs_action {
+        write_generators(&report.status, out)?;
+    }
+    if !report.ways_on.is_empty() {
+        writeln!(out)?;
+    }
+    (report.ways_on.iter()).try_for_each(|way| out.row("Way on", way))
 }
 
-fn ways_on(recovery: &Recovery, needs_action: bool) -> Vec<String> {
-    let mut ways = Vec::new();
-    if recovery.is_empty {
-        ways.push("Check the store's address, and restore a backup if there is one.".to_owned());
-        ways.push(
-            "Without one, `nivid recover --skip 0` starts it again. Then `nivid raise` each counter \
-             and serial above all that it issued."
-                .to_owned(),
-        );
-    } else if needs_action {
-        ways.push(format!(
-            "`nivid recover --skip {}` covers a few blocks for each process, at its last pace. The \
-             store cannot know what it lost: if any count may have gone further since the store's \
-             last good state, give a larger number. If you have recovered from the same backup \
-             before, add all that was skipped and issued since.",
-            recovery.suggested_skip.unwrap_or(0)
-        ));
-        ways.push(
-            "`nivid raise NAME --above-all FILE`, with every ID that it issued, ends the pause of one \
-             generator, and wastes no numbers."
-                .to_owned(),
-        );
-    }
-    if recovery.pause.is_some() && recovery.can_be_false_alarm {
-        ways.push(
-            "`nivid recover --nothing-lost`, only if this store has every write and no other copy \
-             of it is in use, as after a moved volume or a clean switchover."
-                .to_owned(),
-        );
-    }
-    if recovery.doubts_new_names {
-        ways.push(
-            "A counter or serial that was first used after the last good state has no record. It \
-             stays refused until `nivid raise NAME`, or `nivid recover --new NAME` if it was never \
-             used. Backfills wait for `nivid raise NAME --above-all`."
-                .to_owned(),
-        );
-    }
-    ways.extend(recovery.doubts_new_keys.iter().map(|name| {
-        format!(
-            "A key of {name} that was first used after the last good state has no record, and is \
-             refused. `nivid raise {name}` each such key, and then run `nivid recover --new-keys \
-             {name}` to take new keys again."
-        )
-    }));
-    ways
-}
-
-fn write_outcome(
-    recovered: &Recovered,
-    is_about_keys: bool,
-    status: &Status,
-    global: &Global,
-    out: &mut Output,
-) -> io::Result<()> {
-    let snowflakes_from = recovered.snowflakes_from_unix_ms.map(format_time);
-    if global.json {
-        return out.json_line(&json!({
-            "was_paused": recovered.was_paused,
-            "resumed": recovered.resumed,
-            "snowflakes_from": snowflakes_from,
-            "findings": status.findings,
-        }));
-    }
-    match recovered.resumed.join(", ") {
-        _ if !recovered.was_paused => {
-            writeln!(out, "The store is not paused, so nothing was changed.")?
-        }
+fn write_outcome(done: &Resumed, is_about_keys: bool, out: &mut Output) -> io::Result<()> {
+    match done.resumed.join(", ") {
+        _ if !done.was_paused => writeln!(out, "The store is not paused, so nothing was changed.")?,
         names if names.is_empty() && is_about_keys => writeln!(
             out,
             "The declaration is stored. The generator is still paused."
@@ -193,8 +96,8 @@ fn write_outcome(
         names if names.is_empty() => out.row("Resumed", "the store")?,
         names => out.row("Resumed", names)?,
     }
-    if let Some(time) = snowflakes_from {
+    if let Some(time) = &done.snowflakes_from {
         out.row("Snowflakes", format_args!("claim node IDs again at {time}"))?;
     }
-    (status.findings.iter()).try_for_each(|finding| out.row("Finding", finding))
+    (done.findings.iter()).try_for_each(|finding| out.row("Finding", finding))
 }

@@ -49,4 +49,8 @@ impl Source for StandardKind {
     fn try_fill_one(&self, key: Option<&str>, slot: Slots<'_>) -> Result<()> {
         self.fill(key, slot)
     }
+
+    fn standard_kind(&self) -> Option<StandardKind> {
+        Some(*self)
+    }
 }

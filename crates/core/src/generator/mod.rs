@@ -271,6 +271,15 @@ impl Generator {
         matches!(&self.issuer, Issuer::Source(source, _) if source.is_remote())
     }
 
+    /// The kind, if it makes UUIDs, ULIDs or ObjectIds in this process. The kind's
+    /// [`next_id`](StandardKind::next_id) gives them as values, without the cost of text.
+    pub fn standard_kind(&self) -> Option<StandardKind> {
+        match &self.issuer {
+            Issuer::Source(source, _) => source.standard_kind(),
+            _ => None,
+        }
+    }
+
     /// Whether it issues only for a key: it has a shard field, or a count for each key. For a
     /// server's generator, only that server knows.
     pub fn needs_key(&self) -> bool {

@@ -6,7 +6,7 @@ use std::pin::Pin;
 
 use futures_lite::future::block_on;
 
-use crate::{Error, ErrorKind, Health, Id, Result};
+use crate::{Error, ErrorKind, Health, Id, Result, StandardKind};
 
 /// What a source's async methods return. Any executor can poll it, and polling never blocks.
 pub type SourceFuture<'a> = Pin<Box<dyn Future<Output = Result<()>> + Send + 'a>>;
@@ -89,6 +89,11 @@ pub trait Source: Send + Sync + 'static {
 
     /// Its state, if it reserves in a store.
     fn health(&self) -> Option<Health> {
+        None
+    }
+
+    /// The kind, if its IDs are exactly those of a [`StandardKind`] made in this process.
+    fn standard_kind(&self) -> Option<StandardKind> {
         None
     }
 

@@ -44,6 +44,16 @@ pub(super) enum Value {
 }
 
 impl Entry {
+    /// One that stands on no line.
+    pub(super) fn unplaced(key: &str, value: Value) -> Self {
+        let key = key.to_owned();
+        Self {
+            key,
+            offset: 0,
+            value,
+        }
+    }
+
     fn new(key: &str, offset: usize, value: &DeValue<'_>) -> Self {
         let value = match value {
             DeValue::String(text) => Value::One(text.to_string()),
@@ -103,7 +113,7 @@ impl Document {
     pub(super) fn parse(text: &str, origin: Origin) -> Result<Self> {
         let mut document = Self {
             origin,
-            root: Entry::new("", 0, &DeValue::Table(DeTable::new())),
+            root: Entry::unplaced("", Value::Table(Vec::new())),
             line_ends: text.match_indices('\n').map(|(end, _)| end).collect(),
         };
         let table = DeTable::parse(text).map_err(|error| {
@@ -112,6 +122,15 @@ impl Document {
         })?;
         document.root = Entry::new("", 0, &DeValue::Table(table.into_inner()));
         Ok(document)
+    }
+
+    /// For settings that a program has given without text.
+    pub(super) fn of_tree(root: Entry) -> Self {
+        Self {
+            origin: Origin::Value,
+            root,
+            line_ends: Vec::new(),
+        }
     }
 
     /// Where a relative path in the settings starts from.

@@ -3,6 +3,7 @@
 pub(crate) mod document;
 pub(crate) mod generator;
 pub(crate) mod header;
+mod properties;
 pub(crate) mod scope;
 pub(crate) mod section;
 pub(crate) mod settings;

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::document::{Document, Origin};
 use super::generator::{GeneratorSettings, kind_with};
 use super::header::table_header;
+use super::properties;
 use super::section::{Section, keys_of};
 use super::store::StoreAddress;
 use super::values::Deferred;
@@ -132,6 +133,16 @@ impl Settings {
             ))
         })?;
         Self::read(Document::parse(&toml, Origin::Value)?)
+    }
+
+    /// Reads flat keys, such as `generators.orders.layout` or `servers[0]`, and their text.
+    ///
+    /// A `-` stands for `_`, except in a generator's name. A name that has a dot goes in brackets,
+    /// as in `generators[eu.orders].kind`.
+    pub fn from_properties<'a>(
+        properties: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Self> {
+        Self::read(Document::of_tree(properties::tree(properties.into_iter())?))
     }
 
     fn read(document: Document) -> Result<Self> {

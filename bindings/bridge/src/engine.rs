@@ -1,0 +1,175 @@
+//! One reading of the settings, and the calls on it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use nivid::config::Settings;
+use nivid::recover::Recover;
+use nivid::{GeneratorAdmin, Id, Nivid, Result};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::routing::{self, Question};
+use crate::{Issuer, Pending, json, logs};
+
+/// A [`Nivid`], with the calls that a binding needs. Clones share it.
+///
+/// Dropping the last clone of one that is not closed may wait half a second for the store.
+#[derive(Clone)]
+pub struct Engine(Arc<Nivid>);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Origin {
+    Find {
+        config: Option<PathBuf>,
+        store: Option<String>,
+    },
+    Text(String),
+    Values(Map<String, Value>),
+    Properties(BTreeMap<String, String>),
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "call", rename_all = "snake_case", deny_unknown_fields)]
+enum Query {
+    GeneratorNames,
+    Decode { id: String },
+    Route { generator: String, of: Question },
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "call", rename_all = "snake_case", deny_unknown_fields)]
+enum Command {
+    Init,
+    Status,
+    Raise(Raise),
+    Recover(Recover),
+    EncodePublic { generator: String, id: String },
+    DecodePublic { generator: String, text: String },
+    Close,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Raise {
+    generator: String,
+    above: String,
+    key: Option<String>,
+    #[serde(default)]
+    force: bool,
+    #[serde(default)]
+    gone: Vec<String>,
+}
+
+impl Engine {
+    /// Reads the settings, and touches no store. `origin` is an object with one member:
+    ///
+    /// | Member | Value |
+    /// |---|---|
+    /// | `find` | An object with the command's flags `config` and `store`, if any |
+    /// | `text` | What a settings file would hold |
+    /// | `values` | An object with the file's keys |
+    /// | `properties` | An object with flat keys, as for [`Settings::from_properties`] |
+    pub fn open(origin: &str) -> Result<Self> {
+        logs::collect();
+        // The parser's own message might quote a password.
+        let origin = json::read(origin).map_err(|_| {
+            nivid::Error::invalid("give the settings as a path, as text, or as a map of their keys")
+        })?;
+        let settings = match origin {
+            Origin::Find { config, store } => Settings::load(nivid::config::Overrides {
+                config: config.as_deref(),
+                store: store.as_deref(),
+            }),
+            Origin::Text(text) => Settings::from_text(&text),
+            Origin::Values(values) => Settings::from_value(&values),
+            Origin::Properties(properties) => {
+                Settings::from_properties(properties.iter().map(|(key, text)| (&**key, &**text)))
+            }
+        };
+        Ok(Self(Arc::new(Nivid::new(settings?))))
+    }
+
+    /// The library's own object.
+    pub fn nivid(&self) -> &Nivid {
+        &self.0
+    }
+
+    /// Opens the generator called `name`. An empty name stands for the default one.
+    pub fn issuer(&self, name: String) -> Pending<Issuer> {
+        let nivid = Arc::clone(&self.0);
+        Pending::new(async move {
+            let generator = nivid.generator_async(&name).await?;
+            let name = generator.format().map_or(&*name, |it| it.name()).to_owned();
+            let settings = generator
+                .format()
+                .ok()
+                .and(nivid.settings().generator(Some(&name)).ok());
+            Ok(Issuer::new(generator, &name, settings.map(|it| it.kind())))
+        })
+    }
+
+    /// Answers at once. The request's `call` is one of:
+    ///
+    /// | `call` | Other members | Answer |
+    /// |---|---|---|
+    /// | `generator_names` | | Those that the settings have a table for |
+    /// | `decode` | `id` | As `nivid decode --json` |
+    /// | `route` | `generator`; `of`: `{"id": …}` or `{"key": …}` | As `nivid route --json` |
+    /// | `route` | `generator`; `of`: `"all"` or `{"between": [FROM_MS, TO_MS]}` | A list of those |
+    pub fn query(&self, request: &str) -> Result<String> {
+        match json::read(request)? {
+            Query::GeneratorNames => {
+                let generators = self.0.settings().generators().iter();
+                json::write(Vec::from_iter(generators.map(|it| it.name())))
+            }
+            Query::Decode { id } => json::write(self.0.decode(id)?),
+            Query::Route { generator, of } => routing::answer(&self.0, generator, of),
+        }
+    }
+
+    /// Starts a call that may wait. The request's `call` is one of:
+    ///
+    /// | `call` | Other members | Answer |
+    /// |---|---|---|
+    /// | `init` | | The store's ID |
+    /// | `status` | | As `nivid status --json` |
+    /// | `raise` | `generator`, `above`, and perhaps `key`, `force`, `gone` | As `nivid raise --json` |
+    /// | `recover` | Those of [`Recover`] | As `nivid recover --json` |
+    /// | `encode_public` | `generator`, `id` | The public text |
+    /// | `decode_public` | `generator`, `text` | The ID |
+    /// | `close` | | `null` |
+    pub fn command(&self, request: &str) -> Pending<String> {
+        let (nivid, command) = (Arc::clone(&self.0), json::read(request));
+        Pending::new(async move {
+            match command? {
+                Command::Init => Pending::on_thread(move || json::write(nivid.init()?)).await,
+                Command::Status => Pending::on_thread(move || json::write(nivid.status()?)).await,
+                Command::Raise(raise) => Pending::on_thread(move || raise.run(&nivid)).await,
+                Command::Recover(way) => {
+                    Pending::on_thread(move || json::write(way.run(&nivid)?)).await
+                }
+                Command::EncodePublic { generator, id } => {
+                    let (public, id) = (nivid.public_ids(&generator)?, id.parse::<Id>()?);
+                    json::write(public.encode_async(id).await?)
+                }
+                Command::DecodePublic { generator, text } => {
+                    let public = nivid.public_ids(&generator)?;
+                    json::write(public.decode_async(&text).await?.to_string())
+                }
+                Command::Close => json::write(nivid.close_async().await?),
+            }
+        })
+    }
+}
+
+impl Raise {
+    fn run(self, nivid: &Nivid) -> Result<String> {
+        let admin = nivid.generator_admin(&self.generator)?.force(self.force);
+        let admin = (self.gone.iter().map(String::as_str)).fold(admin, GeneratorAdmin::gone);
+        let admin = (self.key.as_deref().into_iter()).try_fold(admin, GeneratorAdmin::key)?;
+        json::write(admin.raise(self.above)?.complete()?)
+    }
+}

@@ -1,0 +1,20 @@
+//! What the Java, Python and Node bindings share, so that they cannot drift apart.
+//!
+//! Taking an ID has typed calls on an [`Issuer`], which never wait. Every other call is JSON in and
+//! JSON out, with IDs as strings. A call that may wait gives a [`Pending`], which each language
+//! waits for in its own way. No rule about IDs is here: those are all in `nivid`.
+
+mod engine;
+mod health;
+mod issuer;
+mod json;
+mod logs;
+mod pending;
+mod routing;
+
+pub use nivid;
+
+pub use self::engine::Engine;
+pub use self::issuer::Issuer;
+pub use self::logs::{LogRecord, next_log};
+pub use self::pending::{Pending, without_panic};

@@ -1,0 +1,5 @@
+//! The bindings, run against real stores, servers and frameworks.
+
+#![cfg(unix)]
+
+mod bridge;
