@@ -243,7 +243,7 @@ impl Nivid {
         match (self.is_store_given, self.allows_new_directory) {
             (true, _) => {}
             (false, true) => self.settings.store()?.announce_if_default(),
-            (false, false) => self.settings.store()?.check_shared()?,
+            (false, false) => self.settings.store()?.warn_if_default(),
         }
         Ok(())
     }

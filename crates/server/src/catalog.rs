@@ -41,7 +41,7 @@ impl Catalog {
             Some(previous) => previous.store.clone(),
             None if settings.all_generators().any(|each| each.needs_store()) => {
                 let address = settings.store()?;
-                address.check_shared()?;
+                address.warn_if_default();
                 Some(wrap(address.open()?))
             }
             None => None,

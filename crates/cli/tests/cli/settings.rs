@@ -85,14 +85,11 @@ fn the_default_store_is_announced_once() {
 }
 
 #[test]
-fn under_kubernetes_the_default_store_warns_each_time() {
+fn under_kubernetes_the_default_store_is_refused() {
     let sandbox = Sandbox::new();
     let pod = [("KUBERNETES_SERVICE_HOST", "127.0.0.1")];
-    for _ in 0..2 {
-        let run = gen_with(&sandbox, &[], &pod);
-        assert_eq!(run.ids().len(), 1);
-        assert!(run.stderr.contains("Kubernetes"), "{run:?}");
-    }
+    gen_with(&sandbox, &[], &pod).fails(2, &["Kubernetes", "--store"]);
+    assert_eq!(gen_with(&sandbox, &["uuid7"], &pod).ok().len(), 37);
     assert_eq!(gen_with(&sandbox, &["--store", "ids"], &pod).stderr, "");
 }
 

@@ -29,6 +29,12 @@ impl StoreAddress {
 
     /// The default store: `nivid` in the user's state directory.
     pub(crate) fn of_user() -> Result<Self> {
+        if variable("KUBERNETES_SERVICE_HOST").is_some() {
+            return Err(Error::invalid(format!(
+                "under Kubernetes every pod would have its own default store, so pods could issue \
+                 the same IDs; {HOW_TO_NAME}"
+            )));
+        }
         let absolute =
             |name| Some(PathBuf::from(variable(name)?)).filter(|path| path.is_absolute());
         let state = absolute("XDG_STATE_HOME")
@@ -65,38 +71,25 @@ impl StoreAddress {
 
     /// Tells the first user of the default store what it is good for.
     pub(crate) fn announce_if_default(&self) {
-        if let Some(directory) = self.location.directory().filter(|_| self.is_default) {
-            let (is_new, directory) = (!directory.exists(), directory.display());
-            if variable("KUBERNETES_SERVICE_HOST").is_some() {
-                tracing::warn!(
-                    "under Kubernetes every pod has its own default store ({directory}), \
-                     so pods can issue the same IDs; {HOW_TO_NAME}"
-                );
-            } else if is_new {
-                tracing::warn!(
-                    "the default store, {directory}, is new. It makes IDs unique on this host \
-                     only, and for this user; to share one, {HOW_TO_NAME}"
-                );
-            }
+        if let Some(directory) = self.location.directory().filter(|_| self.is_default)
+            && !directory.exists()
+        {
+            tracing::warn!(
+                "the default store, {}, is new. It makes IDs unique on this host only, and for \
+                 this user; to share one, {HOW_TO_NAME}",
+                directory.display()
+            );
         }
     }
 
-    /// For a program whose IDs may meet those of other hosts: refuses the default store where each
-    /// of them would have its own, and warns of it elsewhere.
-    pub fn check_shared(&self) -> Result<()> {
+    /// Warns a program whose IDs may meet those of other hosts that this is the default store.
+    pub fn warn_if_default(&self) {
         if self.is_default {
-            if variable("KUBERNETES_SERVICE_HOST").is_some() {
-                return Err(Error::invalid(format!(
-                    "under Kubernetes every pod would have its own default store, so pods could \
-                     issue the same IDs; {HOW_TO_NAME}"
-                )));
-            }
             tracing::warn!(
                 "using the default store, {self}. It makes IDs unique on this host only, and for \
                  this user; to share one, {HOW_TO_NAME}"
             );
         }
-        Ok(())
     }
 }
 
