@@ -7,10 +7,9 @@ use futures_lite::future::block_on;
 
 use super::issuer::CounterIssuer;
 use super::per_key::CounterSeries;
-use super::plan::Plan;
 use crate::fork::ForkGuard;
 use crate::kinds::blocks::{CallState, HeldBlocks};
-use crate::kinds::keyed::PerKey;
+use crate::kinds::keyed::{Counts, PerKey};
 use crate::kinds::progression;
 use crate::reserve::{Handle, MissedTicket, Refusal};
 use crate::{Health, Id, Result};
@@ -36,21 +35,15 @@ use crate::{Health, Id, Result};
 /// ```
 #[derive(Clone)]
 pub struct Counter {
-    counts: Counts,
+    counts: Counts<CounterIssuer, CounterSeries>,
     /// The blocks of the process that opened it, kept here to spare the hot path two loads.
     blocks: Arc<HeldBlocks>,
     owner: ForkGuard,
 }
 
-#[derive(Clone)]
-enum Counts {
-    One(Arc<Handle<CounterIssuer>>),
-    PerKey(PerKey<CounterSeries>),
-}
-
 impl Counter {
     pub(crate) fn name(&self) -> &str {
-        self.plan().common.name()
+        self.counts.plan().common.name()
     }
 
     pub(super) fn new(handle: Arc<Handle<CounterIssuer>>) -> Self {
@@ -72,25 +65,7 @@ impl Counter {
 
     /// Its counts for each key, if it has those.
     pub(crate) fn keys(&self) -> Option<&PerKey<CounterSeries>> {
-        match &self.counts {
-            Counts::One(_) => None,
-            Counts::PerKey(keys) => Some(keys),
-        }
-    }
-
-    fn plan(&self) -> &Plan {
-        match &self.counts {
-            Counts::One(handle) => &handle.plan,
-            Counts::PerKey(keys) => &keys.0.plan,
-        }
-    }
-
-    #[inline]
-    fn issuer(&self) -> Result<&CounterIssuer> {
-        match &self.counts {
-            Counts::One(handle) => Ok(handle.issuer()),
-            Counts::PerKey(keys) => Err(keys.keyless()),
-        }
+        self.counts.keys()
     }
 
     /// The next value. If the blocks have run dry, it waits up to `timeout` for the store.
@@ -110,7 +85,7 @@ impl Counter {
 
     #[cold]
     fn wait_for_one(&self, mut missed: Option<MissedTicket>) -> Result<Id> {
-        let (issuer, mut call) = (self.issuer()?, CallState::waiting());
+        let (issuer, mut call) = (self.counts.issuer()?, CallState::waiting());
         let run = issuer
             .waiters
             .wait(|| issuer.attempt(missed.take(), &mut call, 1))?;
@@ -126,7 +101,7 @@ impl Counter {
 
     #[cold]
     fn try_for_one(&self, missed: Option<MissedTicket>) -> Result<Id> {
-        let issuer = self.issuer()?;
+        let issuer = self.counts.issuer()?;
         match issuer.attempt(missed, &mut CallState::Polling, 1) {
             Ok(run) => Ok(Id::new(run.first)),
             Err(refusal) => Err(issuer.waiters.refuse(refusal)),
@@ -142,18 +117,18 @@ impl Counter {
     /// Fills `ids` with rising values. It waits as [`next_id`](Self::next_id) does; after an error,
     /// [`filled`](crate::Error::filled) says how many were written.
     pub fn fill(&self, ids: &mut [Id]) -> Result<()> {
-        let issuer = self.issuer()?;
+        let issuer = self.counts.issuer()?;
         issuer.waiters.fill(ids, self.filler(issuer))
     }
 
     /// [`fill`](Self::fill), on any executor and without blocking it.
     pub async fn fill_async(&self, ids: &mut [Id]) -> Result<()> {
-        let issuer = self.issuer()?;
+        let issuer = self.counts.issuer()?;
         issuer.waiters.fill_async(ids, self.filler(issuer)).await
     }
 
     fn filler(&self, issuer: &CounterIssuer) -> impl FnMut(&mut [Id]) -> Result<usize, Refusal> {
-        let (step, mut call) = (self.plan().scale.step, CallState::waiting());
+        let (step, mut call) = (self.counts.plan().scale.step, CallState::waiting());
         move |ids| {
             let run = issuer.attempt(None, &mut call, ids.len() as u64)?;
             progression::write(&mut ids[..run.count as usize], run.first, step);
@@ -163,10 +138,7 @@ impl Counter {
 
     /// How much it has reserved, how long that lasts, and what it has seen go wrong.
     pub fn health(&self) -> Health {
-        match &self.counts {
-            Counts::One(handle) => handle.issuer().blocks.health(&handle.issuer().waiters),
-            Counts::PerKey(keys) => keys.0.issuer().health(),
-        }
+        self.counts.health(|one| one.blocks.health(&one.waiters))
     }
 
     /// Stops every clone and gives the unused values back, waiting up to `timeout` for the store.
@@ -177,10 +149,7 @@ impl Counter {
 
     /// [`close`](Self::close), on any executor and without blocking it.
     pub async fn close_async(&self) -> Result<()> {
-        match &self.counts {
-            Counts::One(handle) => handle.close().await,
-            Counts::PerKey(keys) => keys.0.close().await,
-        }
+        self.counts.close().await
     }
 }
 

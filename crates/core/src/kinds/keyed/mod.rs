@@ -5,6 +5,7 @@
 
 mod admin;
 mod admission;
+mod counts;
 mod departed;
 mod dispatch;
 mod issuer;
@@ -20,6 +21,7 @@ mod tenant_key;
 
 pub(crate) use admin::KeyFloors;
 pub(crate) use admission::{Admission, Place, SeenTally};
+pub(crate) use counts::Counts;
 pub(crate) use limits::{KeyLimits, KeySettings};
 pub(crate) use series::{PeriodPlan, Series};
 pub(crate) use source::PerKey;

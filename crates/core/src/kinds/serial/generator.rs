@@ -7,10 +7,9 @@ use futures_lite::future::block_on;
 
 use super::issuer::SerialIssuer;
 use super::per_key::SerialSeries;
-use super::plan::Plan;
 use super::template::Template;
 use crate::kinds::blocks::CallState;
-use crate::kinds::keyed::PerKey;
+use crate::kinds::keyed::{Counts, PerKey};
 use crate::reserve::Handle;
 use crate::{Health, Result};
 
@@ -33,18 +32,12 @@ use crate::{Health, Result};
 /// ```
 #[derive(Clone)]
 pub struct Serial {
-    counts: Counts,
-}
-
-#[derive(Clone)]
-enum Counts {
-    One(Arc<Handle<SerialIssuer>>),
-    PerKey(PerKey<SerialSeries>),
+    counts: Counts<SerialIssuer, SerialSeries>,
 }
 
 impl Serial {
     pub(crate) fn name(&self) -> &str {
-        self.plan().common.name()
+        self.counts.plan().common.name()
     }
 
     pub(super) fn new(handle: Arc<Handle<SerialIssuer>>) -> Self {
@@ -61,25 +54,7 @@ impl Serial {
 
     /// Its counts for each key, if it has those.
     pub(crate) fn keys(&self) -> Option<&PerKey<SerialSeries>> {
-        match &self.counts {
-            Counts::One(_) => None,
-            Counts::PerKey(keys) => Some(keys),
-        }
-    }
-
-    fn plan(&self) -> &Plan {
-        match &self.counts {
-            Counts::One(handle) => &handle.plan,
-            Counts::PerKey(keys) => &keys.0.plan,
-        }
-    }
-
-    #[inline]
-    fn issuer(&self) -> Result<&SerialIssuer> {
-        match &self.counts {
-            Counts::One(handle) => Ok(handle.issuer()),
-            Counts::PerKey(keys) => Err(keys.keyless()),
-        }
+        self.counts.keys()
     }
 
     /// The next serial. If the blocks have run dry, it waits up to `timeout` for the store.
@@ -91,7 +66,7 @@ impl Serial {
     /// The next serial, or [`WouldBlock`](crate::ErrorKind::WouldBlock) while a block is fetched.
     /// Unless `block` is set, a first call always finds nothing reserved.
     pub fn try_next(&self) -> Result<String> {
-        let (issuer, mut serial) = (self.issuer()?, String::new());
+        let (issuer, mut serial) = (self.counts.issuer()?, String::new());
         match issuer.attempt(&mut CallState::Polling, slice::from_mut(&mut serial)) {
             Ok(_) => Ok(serial),
             Err(refusal) => Err(issuer.waiters.refuse(refusal)),
@@ -109,7 +84,7 @@ impl Serial {
     /// Overwrites `serials`, reusing their buffers. It waits as [`next_id`](Self::next_id) does;
     /// after an error, [`filled`](crate::Error::filled) says how many were written.
     pub fn fill(&self, serials: &mut [String]) -> Result<()> {
-        let (issuer, mut call) = (self.issuer()?, CallState::waiting_for(serials.len()));
+        let (issuer, mut call) = (self.counts.issuer()?, CallState::waiting_for(serials.len()));
         issuer
             .waiters
             .fill(serials, |unfilled| issuer.attempt(&mut call, unfilled))
@@ -117,7 +92,7 @@ impl Serial {
 
     /// [`fill`](Self::fill), on any executor and without blocking it.
     pub async fn fill_async(&self, serials: &mut [String]) -> Result<()> {
-        let (issuer, mut call) = (self.issuer()?, CallState::waiting_for(serials.len()));
+        let (issuer, mut call) = (self.counts.issuer()?, CallState::waiting_for(serials.len()));
         issuer
             .waiters
             .fill_async(serials, |unfilled| issuer.attempt(&mut call, unfilled))
@@ -131,7 +106,7 @@ impl Serial {
         serials: &mut [String],
         unix_seconds: &mut Vec<i64>,
     ) -> Result<()> {
-        let (issuer, mut call) = (self.issuer()?, CallState::waiting_for(serials.len()));
+        let (issuer, mut call) = (self.counts.issuer()?, CallState::waiting_for(serials.len()));
         let count = serials.len();
         unix_seconds.clear();
         let filling = issuer.waiters.fill_async(serials, |unfilled| {
@@ -148,15 +123,12 @@ impl Serial {
 
     /// The template, which decodes this generator's serials.
     pub fn template(&self) -> &Template {
-        &self.plan().template
+        &self.counts.plan().template
     }
 
     /// How much it has reserved, how long that lasts, and what it has seen go wrong.
     pub fn health(&self) -> Health {
-        match &self.counts {
-            Counts::One(handle) => handle.issuer().health(),
-            Counts::PerKey(keys) => keys.0.issuer().health(),
-        }
+        self.counts.health(SerialIssuer::health)
     }
 
     /// Stops every clone and gives the unused numbers back, waiting up to `timeout` for the store.
@@ -167,10 +139,7 @@ impl Serial {
 
     /// [`close`](Self::close), on any executor and without blocking it.
     pub async fn close_async(&self) -> Result<()> {
-        match &self.counts {
-            Counts::One(handle) => handle.close().await,
-            Counts::PerKey(keys) => keys.0.close().await,
-        }
+        self.counts.close().await
     }
 }
 
