@@ -13,6 +13,7 @@ mod copy;
 mod inspect;
 mod recover;
 mod store;
+mod suggested_skip;
 
 pub use copy::Copied;
 pub use inspect::{StoreStatus, inspect};

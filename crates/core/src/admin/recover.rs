@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::inspect;
+use super::suggested_skip::suggest_skip;
 use crate::clock::{span, to_millis};
 use crate::kinds::blocks::count::{lift, lift_for};
 use crate::kinds::definition::stored::{self, StoredKind};
@@ -13,19 +14,12 @@ use crate::kinds::operating::holder::Holder;
 use crate::kinds::operating::live_records::{live_counts, live_key_prefixes};
 use crate::kinds::operating::many::for_each;
 use crate::kinds::operating::repair::{Repair, definitions, end_pause, unanswered, waiting_names};
-use crate::reserve::presence::Presence;
 use crate::reserve::{
     Definition, Floor, Loss, RecordStore, Reservation, Root, check_name, keys, trust,
 };
 use crate::{Error, ErrorKind, Result};
 
 const SHORT_WAIT: Duration = Duration::from_secs(12);
-/// A process's blocks grow at most this much from one to the next.
-const BLOCK_GROWTH: u64 = 16;
-/// A steady process takes a block about this often.
-const BLOCK_MS: u64 = 600_000;
-/// The last block may be one short run's, so a smaller one says nothing of the others' pace.
-const SMALLEST_BLOCK: u64 = 1_000;
 
 /// What [`StoreAdmin::recovery`](super::StoreAdmin::recovery) found.
 #[derive(Clone, Debug, Default)]
@@ -109,73 +103,6 @@ pub(super) async fn report(context: &AdminContext) -> Result<Recovery> {
         silent,
         suggested_skip,
     })
-}
-
-/// Estimates how many numbers can have been reserved and lost. Each known process, and one more
-/// that the store may not know, is allowed two blocks that grew, and one block for each
-/// [`BLOCK_MS`] since the record was last written. The sum is rounded up to a power of ten.
-async fn suggest_skip(
-    records: &RecordStore,
-    loss_ms: i64,
-    definitions: &BTreeMap<String, Definition>,
-) -> Result<u64> {
-    let registered = records.read_all::<Presence>(keys::PROCESSES).await?;
-    let processes = registered.iter().filter(|(_, it)| !it.record.is_vacant());
-    let processes = processes.count() as u64 + 1;
-    let mut largest = SMALLEST_BLOCK * 2 * BLOCK_GROWTH;
-    for (name, definition) in definitions {
-        for pace in paces(records, name, definition, loss_ms).await? {
-            let silent_ms = loss_ms.saturating_sub(pace.written_ms).max(0) as u64;
-            let blocks = 2 * BLOCK_GROWTH + silent_ms / BLOCK_MS;
-            largest = largest.max(pace.block.max(SMALLEST_BLOCK).saturating_mul(blocks));
-        }
-    }
-    let digits = (largest.saturating_mul(processes) - 1).ilog10() + 1;
-    Ok(10u64.saturating_pow(digits))
-}
-
-/// How large a count's last block was, and when it was written.
-struct Pace {
-    block: u64,
-    written_ms: i64,
-}
-
-/// All keys count as one, with the largest block and the latest claim. A key that has been idle for
-/// months does not show how old the store's state is.
-async fn paces(
-    records: &RecordStore,
-    name: &str,
-    definition: &Definition,
-    loss_ms: i64,
-) -> Result<Vec<Pace>> {
-    let mut paces = Vec::new();
-    for key in &definition.counts {
-        if let Some(stored) = records.read::<Reservation>(key).await? {
-            paces.push(Pace {
-                block: stored.record.added,
-                written_ms: stored.record.written_ms,
-            });
-        }
-    }
-    let (mut block, mut claimed_ms) = (0, None);
-    for prefix in live_key_prefixes(name, definition, loss_ms)? {
-        let mut walk = records.walk(&prefix);
-        while let Some(page) = walk.next_page().await? {
-            for (key, text) in page {
-                let record = records.parse::<Reservation>(&key, text)?.record;
-                block = record.added.max(block);
-                // A holder's report was written after the loss.
-                if record.claimed_from.is_none() {
-                    claimed_ms = claimed_ms.max(Some(record.written_ms));
-                }
-            }
-        }
-    }
-    paces.push(Pace {
-        block,
-        written_ms: claimed_ms.unwrap_or(loss_ms),
-    });
-    Ok(paces)
 }
 
 fn names_that_doubt_keys(root: &Root, definitions: &BTreeMap<String, Definition>) -> Vec<String> {

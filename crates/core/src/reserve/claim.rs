@@ -116,6 +116,11 @@ impl Claim {
         self.mine.lease_ms = self.mine.lease_ms.max(to_millis(micros(lease)));
     }
 
+    /// Has the next write say how fast the holder issues, for `recover` to size a skip by.
+    pub(crate) fn note_pace(&mut self, per_second: u64) {
+        self.mine.per_second = per_second;
+    }
+
     /// Whether this claim has gained a range.
     pub(crate) fn is_held(&self) -> bool {
         self.confirmed_to > self.mine.start
@@ -199,6 +204,7 @@ impl Claim {
         let record = Reservation {
             ceiling: used_to,
             given_back: true,
+            per_second: 0,
             written_ms: to_millis(now_us),
             ..self.mine.clone()
         };

@@ -193,6 +193,9 @@ pub(crate) struct Reservation {
     /// How many positions the last write added.
     #[serde(default)]
     pub(crate) added: u64,
+    /// How many numbers of a count its holder was issuing each second.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) per_second: u64,
     /// The floor that its holder keeps above.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) floor: u64,

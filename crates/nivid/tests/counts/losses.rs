@@ -138,6 +138,25 @@ fn a_short_runs_block_of_one_does_not_shrink_the_suggested_skip() {
 }
 
 #[test]
+fn the_suggested_skip_keeps_up_with_traffic_that_the_last_block_does_not_show() {
+    for builder in [users(), users().block(10)] {
+        let (world, _) = used_world();
+        let run = Running::open(world.process(), builder).unwrap();
+        for _ in 0..30 {
+            run.take(100);
+            world.pass(ms(100));
+        }
+        let backup = world.store.snapshot();
+        run.close();
+        world.pass(ms(3_600_000));
+        world.store.fail_over(&backup);
+        let found = world.operate(async |admin| admin.recovery_async().await);
+        let suggested = found.unwrap().suggested_skip.unwrap();
+        assert!(suggested > 1_000 * 3_600, "{suggested}");
+    }
+}
+
+#[test]
 fn a_holder_of_nothing_obeys_a_raise_and_a_pause() {
     let (world, backup) = used_world();
     let idle = open(&world).unwrap();

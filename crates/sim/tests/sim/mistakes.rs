@@ -195,7 +195,7 @@ pub(crate) const MISTAKES: &[Mistake] = &[
         scenario: Scenario::CountLoss,
         check: Check::RepeatedId,
         patches: &[Patch {
-            file: "kinds/blocks/refiller.rs",
+            file: "kinds/blocks/refiller/notices.rs",
             anchor: "if record.ceiling < self.own_ceiling {",
             becomes: "if PLANTED { self.own_ceiling = record.ceiling; } ANCHOR",
         }],
@@ -248,7 +248,7 @@ pub(crate) const MISTAKES: &[Mistake] = &[
         scenario: Scenario::KeyLoss,
         check: Check::RepeatedId,
         patches: &[Patch {
-            file: "kinds/blocks/refiller.rs",
+            file: "kinds/blocks/refiller/mod.rs",
             anchor: "let is_unknown_key =",
             becomes: "ANCHOR !PLANTED &&",
         }],
