@@ -2,7 +2,7 @@ use std::io::Write;
 
 use nivid::Encoding;
 use nivid::config::Scope;
-use nivid::query::Range;
+use nivid::query::{Range, TimeSpan};
 
 use crate::failure::{Outcome, as_flag};
 use crate::global::Global;
@@ -52,12 +52,14 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, global: &Global, out: &mut Output) -> Outcome {
         let range = Range {
-            from: self.from,
-            to: self.to,
-            fields: self.fields,
-            widen: self.widen,
-            sql: self.sql,
-            zone: self.zone,
+            span: TimeSpan {
+                from: self.from,
+                to: self.to,
+                fields: self.fields,
+                widen: self.widen,
+                sql: self.sql,
+                zone: self.zone,
+            },
             encoding: Some(self.encoding.to_string()),
             choice: self.layout.choice(),
         };

@@ -213,3 +213,25 @@ fn another_count_keeps_the_plans_interleaving() {
     assert_eq!(route("--shards 16").ok(), "7\n");
     assert_eq!(route("--shards 4x16 --layout sharded").ok(), "1 7\n");
 }
+
+#[test]
+fn a_span_is_read_by_the_tables_rules_whatever_the_host_s_say() {
+    let sandbox = Sandbox::with_settings(
+        "[generators.logs]\nshards = { every = 'month', zone = 'Asia/Shanghai', table = 'log_{date:%Y%m}' }",
+    );
+    // A zone file of version 1, with no transitions and the one offset 0.
+    let counts = [0, 0, 0, 0, 1, 4].map(u32::to_be_bytes).concat();
+    let utc = [b"TZif".as_slice(), &[0; 16], &counts, &[0; 6], b"UTC\0"].concat();
+    std::fs::create_dir_all(sandbox.path("zones/Asia")).unwrap();
+    sandbox.write("zones/Asia/Shanghai", utc);
+    let on_that_host = |command| sandbox.shell(&format!("TZDIR=$PWD/zones nivid {command}"));
+    let range = "range --from 2026-01 --to 2026-02";
+    assert_eq!(
+        on_that_host(format!("{range} --zone Asia/Shanghai")).ok(),
+        run(&sandbox, range, "").ok(),
+    );
+    let route = "route --from 2026-01 --to 2026-02";
+    let tables = on_that_host(route.to_owned());
+    assert_eq!(tables.ok(), run(&sandbox, route, "").ok());
+    assert_eq!(tables.ok().lines().count(), 1);
+}

@@ -9,7 +9,7 @@ use super::date_order::DateOrder;
 use super::format::format_time;
 use super::not_a_time::explain;
 use super::written::{Day, Written, Zone};
-use super::zones::{offset_of_abbreviation, parse_offset, unknown_zone};
+use super::zones::{bundled_zone, offset_of_abbreviation, parse_offset, unknown_zone};
 use crate::quote::quoted;
 use crate::{Error, Result};
 
@@ -45,6 +45,13 @@ impl TimeParser {
             },
         };
         let date_order = None;
+        Ok(Self { zone, date_order })
+    }
+
+    /// As [`new`](Self::new), by the program's own rules of the zone instead of the host's. Those
+    /// are what [`Periods`](super::Periods) follow.
+    pub fn with_bundled_rules(zone: &str) -> Result<Self> {
+        let (zone, date_order) = (bundled_zone(zone)?, None);
         Ok(Self { zone, date_order })
     }
 

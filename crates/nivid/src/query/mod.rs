@@ -23,6 +23,7 @@ mod range;
 mod reshard;
 mod route;
 mod serials;
+mod span;
 mod tables;
 mod text_formats;
 
@@ -33,5 +34,6 @@ pub use self::make::Make;
 pub use self::range::{Bounds, Range};
 pub use self::reshard::{Reshard, ReshardPart, Resharding};
 pub use self::route::{Route, Routed, Routing, Subject};
-pub use self::tables::{TablePart, Tables, TimeSpan};
+pub use self::span::TimeSpan;
+pub use self::tables::{TablePart, Tables};
 pub use self::text_formats::TextFormats;

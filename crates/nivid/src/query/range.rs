@@ -4,29 +4,19 @@ use std::time::Duration;
 
 use nivid_core::format::{Form, Format};
 use nivid_core::time::{TimeParser, format_duration};
-use nivid_core::{Encoding, Error, Layout, Result};
+use nivid_core::{Encoding, Layout, Result};
 use serde::Serialize;
 
-use super::arguments::{checked_column, parse_encoding, parse_fields, parse_time};
+use super::arguments::parse_encoding;
 use super::choice::LayoutChoice;
+use super::span::{ReadSpan, TimeSpan, between, widened};
 use crate::config::Scope;
 
 /// Finds the smallest and the largest ID of a span of time.
 #[derive(Clone, Debug, Default)]
 pub struct Range {
-    /// The start: RFC 3339, a date and a time, Unix seconds or milliseconds, a year, a month
-    /// such as `2026-11`, `now`, or a distance from now such as `-7d`.
-    pub from: String,
-    /// The end, which is not included.
-    pub to: String,
-    /// The fields that lie above the time, each as `FIELD=VALUE`.
-    pub fields: Vec<String>,
-    /// Whether to end `max_ahead` later, and so include the IDs of a burst that ran ahead of the clock.
-    pub widen: bool,
-    /// The column to write an SQL condition on.
-    pub sql: Option<String>,
-    /// The zone of a time without an offset, instead of UTC.
-    pub zone: Option<String>,
+    /// The span.
+    pub span: TimeSpan,
     /// How IDs are written: `decimal` (the default), `hex` or `base32`.
     pub encoding: Option<String>,
     /// The layout; if it names none, that of the default generator.
@@ -59,14 +49,15 @@ impl Range {
     pub fn run_spelt(&self, scope: Scope<'_>, spell: fn(&str) -> String) -> Result<Bounds> {
         let encoding = parse_encoding(self.encoding.as_deref())?;
         let format = self.choice.format_or_default(scope)?;
-        let times = TimeParser::new(self.zone.as_deref())?;
-        let from = parse_time("from", &self.from, &times)?;
-        let to = parse_time("to", &self.to, &times)?;
-        let column = self.sql.as_deref().map(checked_column).transpose()?;
-        let fields = parse_fields(&self.fields)?;
+        let ReadSpan {
+            from,
+            to,
+            column,
+            fields,
+        } = self.span.read(&TimeParser::new(None)?)?;
         // The span as it was given must be valid, widened or not.
         let mut range = format.range(from, to, &fields, encoding)?;
-        if self.widen {
+        if self.span.widen {
             range = format.range(from, widened(&format, to)?, &fields, encoding)?;
         }
         let (min, max) = range.into_inner();
@@ -102,7 +93,7 @@ impl Range {
         notes.extend(partial_ticks(layout.tick(), ends, |unix_ms| {
             Some(layout.unix_ms_of_tick(layout.tick_at(unix_ms).ok()?))
         }));
-        if !self.widen && !bits.max_ahead.is_zero() {
+        if !self.span.widen && !bits.max_ahead.is_zero() {
             notes.push(format!(
                 "this goes by the time in the IDs, which a burst puts up to {} ahead; {widen} includes those",
                 format_duration(bits.max_ahead)
@@ -110,28 +101,6 @@ impl Range {
         }
         notes
     }
-}
-
-/// `max_ahead` after `unix_ms`.
-pub(super) fn widened(format: &Format, unix_ms: i64) -> Result<i64> {
-    let no_lead = |_| {
-        Error::invalid(format!("{} has no max_ahead", format.name()))
-            .with_remedy("leave out {widen}")
-    };
-    let lead = format.bits().map_err(no_lead)?.max_ahead;
-    Ok(unix_ms.saturating_add(lead.as_micros().div_ceil(1000) as i64))
-}
-
-pub(super) fn between(
-    format: &Format,
-    encoding: Encoding,
-    column: &str,
-    min: &str,
-    max: &str,
-) -> String {
-    let is_number = format.is_integer() && encoding == Encoding::Decimal;
-    let quote = if is_number { "" } else { "'" };
-    format!("{column} BETWEEN {quote}{min}{quote} AND {quote}{max}{quote}")
 }
 
 fn assumed_constants(layout: &Layout, given: &[(&str, u64)]) -> Vec<String> {

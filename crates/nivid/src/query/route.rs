@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::arguments::parse_encoding;
 use super::choice::LayoutChoice;
-use super::tables::{Tables, TimeSpan};
+use super::span::TimeSpan;
+use super::tables::Tables;
 use crate::config::Scope;
 use crate::shards::plan::parse_shards;
 use crate::shards::{Destination, ShardPlan};

@@ -1,34 +1,16 @@
 //! From a span of time to its tables, each with its smallest and largest ID.
 
 use nivid_core::format::{Form, Format};
-use nivid_core::time::{TimeParser, format_duration};
+use nivid_core::time::format_duration;
 use nivid_core::{Encoding, Error, Id, Result};
 use serde::Serialize;
 
-use super::arguments::{checked_column, parse_fields, parse_time};
-use super::range::{between, widened};
+use super::span::{ReadSpan, TimeSpan, between, widened};
 use crate::shards::plan::Split;
 use crate::shards::{Destination, ShardPlan};
 
 /// More than a year of hours.
 const MAX_TABLES: usize = 10_000;
-
-/// A span of time, to find its tables.
-#[derive(Clone, Debug, Default)]
-pub struct TimeSpan {
-    /// The start, as for a [`Range`](super::Range).
-    pub from: String,
-    /// The end, which is not included.
-    pub to: String,
-    /// The fields that lie above the time, each as `FIELD=VALUE`.
-    pub fields: Vec<String>,
-    /// Whether to end `max_ahead` later, and so include the IDs of a burst that ran ahead.
-    pub widen: bool,
-    /// The column to write SQL conditions on.
-    pub sql: Option<String>,
-    /// The zone of a time without an offset, instead of that of the tables.
-    pub zone: Option<String>,
-}
 
 /// The tables that a span touches.
 #[derive(Clone, Debug, Serialize)]
@@ -72,11 +54,12 @@ impl TimeSpan {
             ))
             .with_remedy("leave out {from} and {to}; `range` gives the IDs of a span"));
         };
-        let times = TimeParser::new(Some(self.zone.as_deref().unwrap_or(&by.zone)))?;
-        let from = parse_time("from", &self.from, &times)?;
-        let mut to = parse_time("to", &self.to, &times)?;
-        let column = self.sql.as_deref().map(checked_column).transpose()?;
-        let fields = parse_fields(&self.fields)?;
+        let ReadSpan {
+            from,
+            mut to,
+            column,
+            fields,
+        } = self.read(&by.times)?;
         // A month in the tables' zone may begin before an epoch in UTC.
         let epoch = format.bits().map(|bits| bits.layout.epoch_unix_ms());
         let from = (epoch.ok().filter(|epoch| *epoch < to)).map_or(from, |epoch| from.max(epoch));
@@ -121,7 +104,12 @@ impl TimeSpan {
                 spell("widen")
             )
         });
-        let notes = Vec::from_iter(note);
+        let mut notes = Vec::from_iter(note);
+        if plan.is_below_floor(whole.start(), encoding) {
+            let note = "the span starts before the layout's own IDs, and these tables and bounds \
+                        do not find the older rows";
+            notes.push(note.to_owned());
+        }
         Ok(Tables { tables, notes })
     }
 }

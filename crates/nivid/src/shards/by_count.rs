@@ -48,13 +48,8 @@ impl ByCount {
             )));
         }
         let is_grid = self.shards.tables().is_some();
-        let varies_by_table =
-            |slot: &Slot| matches!(slot, Slot::Number(Number::Table | Number::Shard, _));
-        if let Some(database) = &patterns.database
-            && self.shards.tables().is_some_and(|tables| tables > 1)
-            && database.slots().any(varies_by_table)
-        {
-            return Err(database.refuse("would give one database several names; use {database}"));
+        if let (Some(database), Some(tables)) = (&patterns.database, self.shards.tables()) {
+            check_one_name_each(database, self.shards.count() / tables, tables)?;
         }
         for shard in 0..self.shards.count() {
             let place = self.shards.place(shard);
@@ -112,6 +107,23 @@ impl ByCount {
             false => place.database,
         }
     }
+}
+
+/// Otherwise a move between two databases could have the same names at both ends.
+fn check_one_name_each(database: &Pattern, databases: u64, tables: u64) -> Result<()> {
+    let has =
+        |wanted| (database.slots()).any(|it| matches!(it, Slot::Number(n, _) if *n == wanted));
+    if tables > 1 && (has(Number::Table) || has(Number::Shard)) {
+        return Err(database.refuse("would give one database several names; use {database}"));
+    }
+    if databases > 1 && !has(Number::Database) && !has(Number::Shard) {
+        return Err(database.refuse(&format!(
+            "would give {databases} databases one name; add {{database}}, or use a count with one \
+             database, such as 1x{}",
+            databases * tables
+        )));
+    }
+    Ok(())
 }
 
 fn name_of(pattern: &Pattern, place: Place, is_grid: bool) -> Result<String> {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use nivid_core::format::{Form, Format};
-use nivid_core::time::{Every, Period, Periods};
+use nivid_core::time::{Every, Period, Periods, TimeParser};
 use nivid_core::{Error, Result};
 
 use super::destination::Destination;
@@ -12,7 +12,8 @@ use super::pattern::{Pattern, Patterns, Slot};
 #[derive(Clone, Debug)]
 pub(crate) struct ByTime {
     pub(crate) every: Every,
-    pub(crate) zone: String,
+    /// Reads times in the tables' zone.
+    pub(crate) times: TimeParser,
     pub(crate) periods: Periods,
     patterns: Patterns,
 }
@@ -46,7 +47,7 @@ impl ByTime {
         check_one_name_each(every, &names)?;
         let by_time = Self {
             every,
-            zone: zone.to_owned(),
+            times: TimeParser::with_bundled_rules(zone)?,
             periods: Periods::new(every, zone)?,
             patterns: names,
         };

@@ -47,7 +47,8 @@ impl fmt::Display for Destination<'_> {
         match (&self.database_name, &self.table_name, self.table) {
             (Some(database), Some(table), _) => write!(f, "{database} {table}"),
             (Some(database), None, Some(table)) => write!(f, "{database} {table}"),
-            (Some(name), None, None) | (None, Some(name), _) => f.write_str(name),
+            (None, Some(table), Some(_)) => write!(f, "{} {table}", self.database.unwrap_or(0)),
+            (Some(name), None, None) | (None, Some(name), None) => f.write_str(name),
             (None, None, Some(table)) => write!(f, "{} {table}", self.database.unwrap_or(0)),
             (None, None, None) => write!(f, "{}", self.shard.unwrap_or(0)),
         }

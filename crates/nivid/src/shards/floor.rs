@@ -10,7 +10,8 @@ use nivid_core::{Error, Id, Result};
 pub(super) struct Floor {
     pub(super) first_id: Option<Id>,
     pub(super) since_unix_ms: Option<i64>,
-    /// Whether to refuse the layout's first second, if neither of the above is known.
+    /// Whether to refuse the layout's first second, if there is no `first_id`. An early `since`
+    /// cannot tell small numbers from the layout's own.
     pub(super) doubts_the_start: bool,
 }
 
@@ -28,8 +29,9 @@ impl Floor {
             return Ok(());
         };
         let (layout, unix_ms) = (decoded.layout(), decoded.unix_ms());
+        self.check_time(&id, unix_ms)?;
         if self.doubts_the_start
-            && !self.is_given()
+            && self.first_id.is_none()
             && unix_ms.saturating_sub(layout.epoch_unix_ms()) < DOUBTED_START_MS
         {
             return Err(too_old(
@@ -38,7 +40,7 @@ impl Floor {
                 "; if its own bits do place it, set first_id = 0 in the generator's `shards`",
             ));
         }
-        self.check_time(&id, unix_ms)
+        Ok(())
     }
 
     pub(super) fn check_time(&self, id: &dyn std::fmt::Display, unix_ms: i64) -> Result<()> {

@@ -3,7 +3,7 @@
 use nivid_core::format::{Form, Format};
 use nivid_core::layout::Role;
 use nivid_core::raw::quoted;
-use nivid_core::{Error, Id, Result, Shards};
+use nivid_core::{Encoding, Error, Id, Result, Shards};
 
 use super::by_count::ByCount;
 use super::by_time::ByTime;
@@ -121,6 +121,15 @@ impl ShardPlan {
         self.floor.is_given()
     }
 
+    /// Whether `id` is one of those.
+    pub(crate) fn is_below_floor(&self, id: &str, encoding: Encoding) -> bool {
+        let routed = match self.format.is_integer() {
+            true => encoding.parse(id).and_then(|id| self.route(id)),
+            false => self.route_text(id),
+        };
+        self.has_floor() && routed.is_err()
+    }
+
     /// What the parts of a printed [`Destination`] are.
     pub(crate) fn columns(&self) -> &'static [&'static str] {
         let ([names_databases, names_tables], is_grid) = match &self.split {
@@ -132,8 +141,8 @@ impl ShardPlan {
             }
         };
         match (names_databases, names_tables, is_grid) {
-            (false, true, _) => &["table"],
-            (true, true, _) | (_, false, true) => &["database", "table"],
+            (_, _, true) | (true, true, false) => &["database", "table"],
+            (false, true, false) => &["table"],
             (true, false, false) => &["database"],
             (false, false, false) => &["shard"],
         }

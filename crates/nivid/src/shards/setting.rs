@@ -43,7 +43,7 @@ pub(crate) fn read(section: Section<'_>, format: &Format) -> Result<ShardPlan> {
         table: pattern("table", &config.table)?,
     };
     let zone = config.zone.as_deref();
-    let times = TimeParser::new(zone).map_err(blame("zone"))?;
+    let times = TimeParser::with_bundled_rules(zone.unwrap_or("UTC")).map_err(blame("zone"))?;
     let since = config.since.as_deref().map(|it| times.parse_bound(it));
     let floor = Floor {
         first_id: config.first_id.map(Id::new),

@@ -21,7 +21,12 @@ fn patterns_give_the_names() {
             "count = '4x8', database = 'd{database}', table = 't{table:2}'",
             "d1 t01",
         ),
-        ("count = '4x8', table = 't{shard:4}'", "t0009"),
+        ("count = '4x8', table = 't{shard:4}'", "1 t0009"),
+        ("count = '4x8', table = 't{table}'", "1 t1"),
+        (
+            "count = '1x8', database = 'shop', table = 't{table}'",
+            "shop t1",
+        ),
         ("count = 16, table = 't{table}'", "t9"),
     ] {
         let nivid = with_plan(SHARDED, plan).unwrap();
@@ -33,10 +38,15 @@ fn patterns_give_the_names() {
 #[test]
 fn names_that_would_mislead_are_refused() {
     for (plan, phrase) in [
-        ("count = '4x8', table = 't{table}'", "would both be"),
+        ("count = '4x8', table = 't{database}'", "would both be"),
+        ("count = 4, database = 'shop'", "would both be"),
         (
-            "count = '16x16', table = 't{database}{table}'",
-            "would both be",
+            "count = '4x8', database = 'shop', table = 't{shard}'",
+            "1x32",
+        ),
+        (
+            "count = '4x1', database = 'd{table}', table = 't{shard}'",
+            "4 databases one name",
         ),
         ("count = '4x8', database = 'd{shard}'", "several names"),
         ("count = 4, table = 't {shard}'", "only letters"),
@@ -66,6 +76,71 @@ fn an_id_from_before_the_layout_is_refused() {
         route("count = 8, since = '2026-02'", 1000 << 22),
         &["since"],
     );
+    for since in ["2026-01-01", "2020"] {
+        let nivid = with_plan(SHARDED, &format!("count = 8, since = '{since}'")).unwrap();
+        let routed = nivid.shards("it").unwrap().route(Id::new(12345));
+        assert_refused(routed, &["first second"]);
+    }
+}
+
+#[test]
+fn a_span_that_starts_before_the_layout_says_so() {
+    for kind in ["", "kind = 'ulid'"] {
+        let plan = "every = 'month', table = 't{date:%Y%m}', since = '2026-06'";
+        let nivid = with_plan(kind, plan).unwrap();
+        for (from, is_noted) in [("2026-05", true), ("2026-06", false)] {
+            let span = TimeSpan {
+                from: from.into(),
+                to: "2026-08".into(),
+                ..TimeSpan::default()
+            };
+            let found = Route::default().span(Scope::all(nivid.settings()), &span, str::to_owned);
+            let notes = found.unwrap().notes.join("\n");
+            assert_eq!(notes.contains("older rows"), is_noted, "{kind} {from}");
+        }
+    }
+}
+
+#[test]
+fn a_part_moves_only_if_its_two_ends_print_differently() {
+    let counts = ["4", "8", "1x4", "4x1", "2x2", "1x8", "2x4", "4x2", "8x1"];
+    let databases = [
+        "",
+        "database = 'd',",
+        "database = 'd{database}',",
+        "database = 'd{shard}',",
+    ];
+    let tables = [
+        "",
+        "table = 't',",
+        "table = 't{table}',",
+        "table = 't{shard}',",
+    ];
+    let mut compared = 0;
+    for (database, table) in databases
+        .iter()
+        .flat_map(|it| tables.map(|table| (it, table)))
+    {
+        for (from, to) in counts.iter().flat_map(|from| counts.map(|to| (from, to))) {
+            let Ok(nivid) = with_plan("", &format!("{database} {table} count = '{from}'")) else {
+                continue;
+            };
+            let grow = Reshard {
+                to: to.into(),
+                ..Reshard::default()
+            };
+            let parts = grow.run(Scope::all(nivid.settings())).map(|it| it.parts);
+            for part in parts.unwrap_or_default() {
+                let is_same = part.from.to_string() == part.to.to_string();
+                assert!(
+                    !(part.moves && is_same),
+                    "{database} {table} {from} to {to}: {part:?}"
+                );
+                compared += 1;
+            }
+        }
+    }
+    assert!(compared > 1000, "{compared}");
 }
 
 #[test]

@@ -85,12 +85,14 @@ impl Query for proto::RangeRequest {
     fn answer(self, scope: Scope<'_>, store_id: String) -> nivid::Result<Self::Reply> {
         let (choice, encoding, zone) = split(self.format);
         let range = Range {
-            from: self.from_time,
-            to: self.to_time,
-            fields: assignments(&self.fields),
-            widen: self.widen,
-            sql: self.sql,
-            zone,
+            span: TimeSpan {
+                from: self.from_time,
+                to: self.to_time,
+                fields: assignments(&self.fields),
+                widen: self.widen,
+                sql: self.sql,
+                zone,
+            },
             encoding,
             choice,
         };

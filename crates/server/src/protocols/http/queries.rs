@@ -108,15 +108,11 @@ pub(super) async fn range(
     uri: Uri,
 ) -> Answer<query::Bounds> {
     ask(&state, &headers, &uri, |mut given, scope| {
+        let from = given.required("from")?;
         let range = Range {
-            from: given.required("from")?,
-            to: given.required("to")?,
-            widen: given.flag("widen")?,
-            sql: given.one("sql")?,
             choice: given.choice()?,
             encoding: given.one("encoding")?,
-            zone: given.one("zone")?,
-            fields: given.into_fields(),
+            span: given.into_span(from)?,
         };
         Ok(range.run(scope)?)
     })
@@ -163,14 +159,7 @@ pub(super) async fn route(
         if let (None, None) = subject
             && let Some(from) = given.one("from")?
         {
-            let span = TimeSpan {
-                from,
-                to: given.required("to")?,
-                widen: given.flag("widen")?,
-                sql: given.one("sql")?,
-                zone: given.one("zone")?,
-                fields: given.into_fields(),
-            };
+            let span = given.into_span(from)?;
             return Ok(RouteAnswer::Span(route.span(
                 scope,
                 &span,
@@ -261,6 +250,17 @@ impl Given {
             }
         };
         self.0.into_iter().map(field).collect()
+    }
+
+    fn into_span(mut self, from: String) -> Result<TimeSpan> {
+        Ok(TimeSpan {
+            from,
+            to: self.required("to")?,
+            widen: self.flag("widen")?,
+            sql: self.one("sql")?,
+            zone: self.one("zone")?,
+            fields: self.into_fields(),
+        })
     }
 
     fn finish(self) -> Result<()> {
