@@ -2,7 +2,7 @@
 
 use nivid::layout::plausible_presets;
 use nivid::time::{format_duration, format_time};
-use nivid::{Id, Layout};
+use nivid::{Id, Layout, vesta};
 
 use crate::options::Candidate;
 use crate::report::Plausible;
@@ -25,24 +25,38 @@ pub(crate) fn plausible(
     let presets = presets
         .map(|decoded| Candidate::new(decoded.layout().clone(), None))
         .filter(|preset| configured.iter().all(|it| it.layout != preset.layout));
-    let samples = sample(sorted, SAMPLES);
-    let suits = |Candidate { layout, .. }: &Candidate| {
-        let readings = samples
-            .clone()
-            .filter_map(|id| layout.decode(Id::new(id)).ok());
-        // Every small number falls on the first day of every layout.
-        let plausible = readings.filter(|reading| {
-            reading.is_plausible(now_unix_ms)
-                && reading.unix_ms() - layout.epoch_unix_ms() >= DAY_MS
-        });
-        plausible.count() * 2 >= samples.clone().count()
-    };
     configured
         .iter()
         .cloned()
         .chain(presets)
-        .filter(suits)
+        .filter(|candidate| suits(&candidate.layout, sorted, now_unix_ms))
         .collect()
+}
+
+/// A note, if the name of `layout` leaves open others that suit the IDs too.
+pub(crate) fn doubt(layout: &Layout, sorted: &[u64], now_unix_ms: i64) -> Option<String> {
+    let rivals = vesta::rivals(layout).into_iter();
+    let rivals = rivals.filter(|rival| suits(rival, sorted, now_unix_ms));
+    let rivals = rivals.filter_map(|rival| describe(&Candidate::new(rival, None), sorted));
+    let rivals = rivals.map(|it| format!("{} ({} to {})", it.flags, it.first, it.last));
+    let rivals = rivals.collect::<Vec<_>>().join(" or ");
+    (!rivals.is_empty()).then(|| {
+        format!(
+            "`{layout}` counts from 2015, and Vesta's last version from 2018; if that made these \
+             IDs, the times are years too early: give {rivals}"
+        )
+    })
+}
+
+/// Whether most of the IDs have a plausible time in `layout`.
+fn suits(layout: &Layout, sorted: &[u64], now_unix_ms: i64) -> bool {
+    let samples = sample(sorted, SAMPLES);
+    let readings = (samples.clone()).filter_map(|id| layout.decode(Id::new(id)).ok());
+    // Every small number falls on the first day of every layout.
+    let plausible = readings.filter(|reading| {
+        reading.is_plausible(now_unix_ms) && reading.unix_ms() - layout.epoch_unix_ms() >= DAY_MS
+    });
+    plausible.count() * 2 >= samples.count()
 }
 
 /// The one of the layout's formats that most of `ids` fit.

@@ -61,6 +61,10 @@ pub(crate) fn analyse(
             report.notes.push(note.to_owned());
         }
     }
+    if let Some(named) = &chosen {
+        let doubt = guess::doubt(&named.layout, &sample, now_unix_ms);
+        report.notes.extend(doubt);
+    }
     if negative > 0 {
         report.notes.push(format!(
             "IDs with bit 63 set: {negative}; they are negative as signed integers, are shown \

@@ -47,6 +47,7 @@ pub mod report;
 mod servers;
 pub mod shards;
 mod status;
+pub mod vesta;
 
 pub use nivid_core::*;
 

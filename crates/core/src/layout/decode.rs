@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::definition::Layout;
 use super::field::Role;
 use super::id::Id;
-use super::presets::{GUESSED_LAST, TWITTER_EPOCH, VESTA, VESTA_TYPE_SHIFT};
+use super::presets::{GUESSED_LAST, TWITTER_EPOCH, VESTA, VESTA_TYPE_SHIFT, VESTA_TYPES};
 use crate::{Error, Result};
 
 const HOUR_MS: u64 = 3_600_000;
@@ -50,9 +50,13 @@ impl Layout {
         for field in self.fields() {
             let value = field.value_in(id);
             if let Some(fixed) = field.fixed().filter(|&fixed| fixed != value) {
+                let remedy = match VESTA_TYPES.contains(&self.name()) {
+                    true => "`vesta` decodes both types",
+                    false => "name the layout that it was made with",
+                };
                 return Err(Error::invalid(format!(
                     "the ID {id} has {} = {value}, and the layout `{self}` always {fixed}; \
-                     `{VESTA}` decodes both types",
+                     {remedy}",
                     field.name()
                 )));
             }

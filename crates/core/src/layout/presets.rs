@@ -10,11 +10,15 @@ use crate::{Error, Result};
 pub(super) const TWITTER_EPOCH: i64 = 1_288_834_974_657;
 const NIVID_EPOCH: i64 = 1_767_225_600_000;
 const VESTA_EPOCH: i64 = 1_420_041_600_000;
+const VESTA_2018_EPOCH: i64 = 1_514_736_000_000;
 
 const CLASSIC: &str = "time:41,node:10,sequence:12";
 const MAX_PEAK: &str = "version:1,type:1,gen_method:2,time:30,sequence:20,machine:10";
 const MIN_GRANULARITY: &str = "version:1,type:1,gen_method:2,time:40,sequence:10,machine:10";
 const VESTA_2015: &str = "version:1,type:1,gen_method:2,machine:10,time:30,sequence:20";
+const SECONDS: &str = "version:1,type:1,gen_method:1,time:30,sequence:20,machine:10";
+const MILLISECONDS: &str = "version:1,type:1,gen_method:1,time:40,sequence:10,machine:10";
+const SHORT: &str = "version:1,type:1,gen_method:1,time:30,sequence:10,machine:10";
 
 /// Vesta's two formats, in the order of the type bit that tells them apart.
 pub(super) const VESTA_TYPES: [&str; 2] = ["vesta-max-peak", "vesta-min-granularity"];
@@ -29,7 +33,7 @@ const READS: bool = false;
 type Preset = (&'static str, &'static str, u64, i64, bool);
 
 #[rustfmt::skip]
-const PRESETS: [Preset; 19] = [
+const PRESETS: [Preset; 22] = [
     ("snowflake",    CLASSIC,                                     1,    TWITTER_EPOCH,     ISSUES),
     ("twitter",      "time:41,datacenter:5,worker:5,sequence:12", 1,    TWITTER_EPOCH,     ISSUES),
     ("unix",         CLASSIC,                                     1,    0,                 ISSUES),
@@ -39,6 +43,9 @@ const PRESETS: [Preset; 19] = [
     (VESTA_TYPES[1], MIN_GRANULARITY,                             1,    VESTA_EPOCH,       ISSUES),
     (VESTA,          MAX_PEAK,                                    1000, VESTA_EPOCH,       READS),
     ("vesta-2015",   VESTA_2015,                                  1000, VESTA_EPOCH,       READS),
+    ("vesta-2018-seconds",      SECONDS,                          1000, VESTA_2018_EPOCH,  ISSUES),
+    ("vesta-2018-milliseconds", MILLISECONDS,                     1,    VESTA_2018_EPOCH,  ISSUES),
+    ("vesta-2018-short",        SHORT,                            1000, VESTA_2018_EPOCH,  ISSUES),
     ("redis",        "time:41,shard:12,sequence:10",              1,    0,                 READS),
     ("sonyflake",    "time:39,sequence:8,machine:16",             10,   1_409_529_600_000, ISSUES),
     ("baidu",        "time:28,worker:22,sequence:13",             1000, 1_463_673_600_000, ISSUES),
@@ -49,6 +56,17 @@ const PRESETS: [Preset; 19] = [
     ("tsid",         "time:42,node:10,sequence:12",               1,    1_577_836_800_000, ISSUES),
     ("yitter",       "time:41,worker:6,sequence:6",               1,    1_582_136_402_000, ISSUES),
     ("shardingsphere", "time:41,worker:10,sequence:12",           1,    1_477_929_600_000, ISSUES),
+];
+
+/// A preset, a field, and the value that it has in all of that preset's IDs.
+///
+/// Vesta's last version lets a value overflow into the next field. So the short type, 2, sets the
+/// version bit, and `vesta-2018-seconds` is not listed: its method 2 sets the type bit.
+const FIXED: [(&str, &str, u64); 4] = [
+    (VESTA_TYPES[0], "type", 0),
+    (VESTA_TYPES[1], "type", 1),
+    ("vesta-2018-milliseconds", "type", 1),
+    ("vesta-2018-short", "version", 1),
 ];
 
 /// These read the older IDs of more common presets as recent ones, so a guess puts them last.
@@ -102,10 +120,9 @@ impl Default for Layout {
 
 fn build(&(name, fields, tick_ms, epoch_unix_ms, can_issue): &Preset) -> Layout {
     let mut fields = parse_fields(fields).expect("presets are valid");
-    if let Some(bit) = VESTA_TYPES.iter().position(|&vesta| vesta == name) {
-        for field in fields.iter_mut().filter(|field| field.name() == "type") {
-            field.fixed = Some(bit as u64);
-        }
+    for field in &mut fields {
+        let fixed = FIXED.iter().find(|it| (it.0, it.1) == (name, field.name()));
+        field.fixed = fixed.map(|it| it.2);
     }
     Layout {
         name: name.into(),

@@ -1,6 +1,6 @@
 //! From an ID to its time and fields, with a guess at the layout if none is named.
 
-use nivid_core::format::{Doubt, Format, Reading};
+use nivid_core::format::{Doubt, Form, Format, Reading};
 use nivid_core::time::{TimeParser, now_unix_ms};
 use nivid_core::{Encoding, Id, Result};
 use serde::Serialize;
@@ -11,6 +11,7 @@ use super::choice::LayoutChoice;
 use super::serials::{self, Mistyped};
 use super::text_formats::TextFormats;
 use crate::config::Scope;
+use crate::vesta;
 
 /// Reads IDs of any kind.
 #[derive(Clone, Debug, Default)]
@@ -101,7 +102,8 @@ impl Decoder {
     /// Reads the ID written as `text`.
     pub fn decode(&self, text: &str) -> Result<Decoding> {
         let reading = match &self.layouts {
-            Layouts::Named(format) => format.decode(text, self.encoding),
+            Layouts::Named(format) => (format.decode(text, self.encoding))
+                .map(|reading| Self::with_rivals(format, reading)),
             Layouts::Guess(generators) => match self.recognize(text, generators) {
                 Some(reading) => reading,
                 None => {
@@ -112,6 +114,23 @@ impl Decoder {
             },
         };
         Ok(Decoding::Known(self.localize(reading?)))
+    }
+
+    /// Adds the other readings that the name of `format` leaves open.
+    fn with_rivals(format: &Format, mut reading: Reading) -> Reading {
+        let Form::Bits(bits) = &format.form else {
+            return reading;
+        };
+        let rivals = vesta::rivals(&bits.layout);
+        if let (false, Ok(id)) = (rivals.is_empty(), reading.id.parse()) {
+            let readings = rivals.iter().filter_map(|layout| layout.decode(id).ok());
+            let plausible = readings.filter(|it| it.is_plausible(now_unix_ms()));
+            reading.also.extend(plausible.map(Reading::from));
+            if !reading.also.is_empty() {
+                reading.flags.push(Doubt::AMBIGUOUS);
+            }
+        }
+        reading
     }
 
     /// Reads an ID whose shape shows its format. `None` is for what may be a 64-bit ID.

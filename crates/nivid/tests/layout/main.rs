@@ -11,6 +11,7 @@ mod shards;
 mod standard;
 mod templates;
 mod times;
+mod vesta;
 
 use std::fmt::Debug;
 

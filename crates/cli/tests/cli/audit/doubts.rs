@@ -154,3 +154,23 @@ fn the_command_runs_in_a_shell_whatever_the_names() {
         assert_eq!(sandbox.run(&["gen"]).ok(), "B-0042\n");
     }
 }
+
+#[test]
+fn vestas_last_ids_are_not_taken_for_earlier_ones() {
+    for kind in ["seconds", "milliseconds", "short"] {
+        let preset = format!("vesta-2018-{kind}");
+        let layout = Layout::preset(&preset).unwrap();
+        let ids = [0, 60_000].map(|ms| layout.make(THEN + ms, &[]).unwrap());
+        let report = audit(&[], lines(ids), 0);
+        assert_eq!(report["times"], Value::Null, "{report}");
+        let mut candidates = report["candidates"].as_array().unwrap().iter();
+        let right = candidates.find(|it| it["name"] == *preset).unwrap();
+        assert_eq!(right["first"], "2026-09-01T00:00:00.000Z");
+
+        let notes = audit(&["--layout", "vesta"], lines(ids), 0)["notes"].to_string();
+        let offer = format!("--layout {preset} (2026-09-01T00:00:00.000Z to");
+        assert!(notes.contains(&offer), "{notes}");
+        let named = audit(&["--layout", &preset], lines(ids), 0);
+        assert!(named["take_over"]["settings"].to_string().contains(&preset));
+    }
+}

@@ -86,3 +86,20 @@ fn each_type_reads_its_own_ids_and_makes_both() {
         }
     }
 }
+
+/// The numbers are those of Vesta's last version, whose method 2 sets the type bit.
+#[test]
+fn the_last_generation_keeps_its_epoch_and_its_bits() {
+    let settings = "[server]\nvesta = 'ids'\n[generators.ids]\nlayout = 'vesta-2018-seconds'\n\
+                    node = 1021\nfields = { type = 1 }\n";
+    let server = Server::start_in_zone("UTC", settings);
+    let made = id(&server, "/makeid?time=77&seq=5");
+    assert_eq!(made, 2_305_843_091_891_820_541);
+    let expected = json!({
+        "genMethod": 0, "machine": 1021, "seq": 2, "time": 284_172_898, "type": 1, "version": 0,
+    });
+    assert_eq!(explain(&server, 2_610_971_335_043_582_973), expected);
+    let date = text(&server, "/transtime?time=284172898");
+    assert_eq!(date, "Sat Jan 02 16:54:58 UTC 2027");
+    assert_eq!(id(&server, "/genid") >> 60, 2);
+}
