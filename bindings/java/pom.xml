@@ -12,6 +12,7 @@
   </licenses>
 
   <modules>
+    <module>nivid</module>
   </modules>
 
   <properties>

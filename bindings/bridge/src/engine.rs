@@ -36,6 +36,8 @@ enum Origin {
 enum Query {
     GeneratorNames,
     Decode { id: String },
+    Shards { generator: String },
+    PublicIds { generator: String },
     Route { generator: String, of: Question },
 }
 
@@ -55,7 +57,8 @@ enum Command {
 #[serde(deny_unknown_fields)]
 struct Raise {
     generator: String,
-    above: String,
+    above: Option<String>,
+    above_all: Option<Vec<String>>,
     key: Option<String>,
     #[serde(default)]
     force: bool,
@@ -117,6 +120,7 @@ impl Engine {
     /// |---|---|---|
     /// | `generator_names` | | Those that the settings have a table for |
     /// | `decode` | `id` | As `nivid decode --json` |
+    /// | `shards`, `public_ids` | `generator` | `null`, or why the generator has none |
     /// | `route` | `generator`; `of`: `{"id": …}` or `{"key": …}` | As `nivid route --json` |
     /// | `route` | `generator`; `of`: `"all"` or `{"between": [FROM_MS, TO_MS]}` | A list of those |
     pub fn query(&self, request: &str) -> Result<String> {
@@ -126,6 +130,8 @@ impl Engine {
                 json::write(Vec::from_iter(generators.map(|it| it.name())))
             }
             Query::Decode { id } => json::write(self.0.decode(id)?),
+            Query::Shards { generator } => json::write(self.0.shards(&generator).map(drop)?),
+            Query::PublicIds { generator } => json::write(self.0.public_ids(&generator).map(drop)?),
             Query::Route { generator, of } => routing::answer(&self.0, generator, of),
         }
     }
@@ -136,7 +142,7 @@ impl Engine {
     /// |---|---|---|
     /// | `init` | | The store's ID |
     /// | `status` | | As `nivid status --json` |
-    /// | `raise` | `generator`, `above`, and perhaps `key`, `force`, `gone` | As `nivid raise --json` |
+    /// | `raise` | `generator`, `above` or a list `above_all`, and perhaps `key`, `force`, `gone` | As `nivid raise --json` |
     /// | `recover` | Those of [`Recover`] | As `nivid recover --json` |
     /// | `encode_public` | `generator`, `id` | The public text |
     /// | `decode_public` | `generator`, `text` | The ID |
@@ -170,6 +176,12 @@ impl Raise {
         let admin = nivid.generator_admin(&self.generator)?.force(self.force);
         let admin = (self.gone.iter().map(String::as_str)).fold(admin, GeneratorAdmin::gone);
         let admin = (self.key.as_deref().into_iter()).try_fold(admin, GeneratorAdmin::key)?;
-        json::write(admin.raise(self.above)?.complete()?)
+        let raised = match (self.above, self.above_all) {
+            (Some(latest), None) => admin.raise(latest),
+            (None, Some(all)) => admin.raise_all(all.into_iter()),
+            _ => Err(nivid::Error::invalid("a raise needs the IDs that exist")
+                .with_remedy("give either {above} or {above_all}")),
+        };
+        json::write(raised?.complete()?)
     }
 }

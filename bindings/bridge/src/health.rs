@@ -6,7 +6,8 @@ use nivid::{Error, Health};
 use serde_json::{Value, json};
 
 pub(crate) fn describe(health: Health) -> Value {
-    let millis = |span: Option<Duration>| span.map(|it| it.as_millis() as u64);
+    let millis =
+        |span: Option<Duration>| span.map(|it| u64::try_from(it.as_millis()).unwrap_or(u64::MAX));
     let problem = |error: Option<Error>| {
         error.map(|it| json!({ "kind": it.kind().code(), "message": it.message() }))
     };

@@ -14,7 +14,7 @@ const MAX_COUNT: usize = 1_000_000;
 /// A generator, with the calls that a binding needs. Clones share it.
 ///
 /// A binding first makes a `try_` call, which never waits. If that gives `would-block`, it waits for
-/// [`integers`](Self::integers) or [`texts`](Self::texts).
+/// [`integers`](Self::integers), [`texts`](Self::texts) or [`uuid`](Self::uuid).
 #[derive(Clone)]
 pub struct Issuer {
     generator: Generator,
@@ -22,6 +22,23 @@ pub struct Issuer {
     name: String,
     /// `None` for a server's generator that this process has no settings for.
     kind: Option<&'static str>,
+}
+
+/// The IDs of one call.
+#[derive(Debug)]
+pub struct Issued<T> {
+    /// They can be used, even after an error.
+    pub ids: Vec<T>,
+    /// Why there are fewer than were asked for.
+    pub error: Option<Error>,
+}
+
+impl<T> Issued<T> {
+    fn new(outcome: Result<()>, mut ids: Vec<T>) -> Self {
+        let error = outcome.err();
+        ids.truncate(error.as_ref().map_or(ids.len(), Error::filled));
+        Self { ids, error }
+    }
 }
 
 #[derive(Deserialize)]
@@ -73,21 +90,30 @@ impl Issuer {
         self.generator.for_optional_key(key)?.try_next_text()
     }
 
-    /// The next UUID or ULID as its 128 bits, or `would-block`. After that, give a text from
-    /// [`texts`](Self::texts) to [`uuid_of`](Self::uuid_of).
+    /// The next UUID or ULID as its 128 bits, or `would-block`.
     #[inline]
     pub fn try_uuid(&self) -> Result<Uuid> {
         match self.standard {
             Some(kind) => self.bits_of(Some(kind.next_id()?)),
-            // It is refused before a number is used up.
-            None if self.kind.is_some() && !self.generator.is_remote() => self.bits_of(None),
-            None => self.uuid_of(&self.try_text(None)?),
+            None if self.may_give_uuids() => self.bits_of(self.try_text(None)?.parse().ok()),
+            None => self.bits_of(None),
         }
     }
 
-    /// The 128 bits of one of its IDs.
-    pub fn uuid_of(&self, text: &str) -> Result<Uuid> {
-        self.bits_of(text.parse().ok())
+    /// The next UUID or ULID as its 128 bits.
+    pub fn uuid(&self) -> Pending<Uuid> {
+        let issuer = self.clone();
+        Pending::new(async move {
+            match issuer.may_give_uuids() {
+                true => issuer.bits_of(issuer.generator.next_text_async().await?.parse().ok()),
+                false => issuer.bits_of(None),
+            }
+        })
+    }
+
+    /// A kind that is known to be another is refused before a number is used up.
+    fn may_give_uuids(&self) -> bool {
+        (self.kind).is_none_or(|kind| StandardKind::named(kind).is_some())
     }
 
     #[inline]
@@ -102,21 +128,21 @@ impl Issuer {
         }
     }
 
-    /// `count` integers. After an error, those that were issued before it are a gap.
-    pub fn integers(&self, key: Option<String>, count: usize) -> Pending<Vec<Id>> {
+    /// `count` integers.
+    pub fn integers(&self, key: Option<String>, count: usize) -> Pending<Issued<Id>> {
         let generator = self.generator.clone();
         Pending::new(async move {
             let (calls, mut ids) = (generator.for_optional_key(key.as_deref())?, slots(count)?);
-            calls.fill_async(&mut ids).await.map(|()| ids)
+            Ok(Issued::new(calls.fill_async(&mut ids).await, ids))
         })
     }
 
-    /// `count` IDs of any kind. After an error, those that were issued before it are a gap.
-    pub fn texts(&self, key: Option<String>, count: usize) -> Pending<Vec<String>> {
+    /// `count` IDs of any kind.
+    pub fn texts(&self, key: Option<String>, count: usize) -> Pending<Issued<String>> {
         let generator = self.generator.clone();
         Pending::new(async move {
             let (calls, mut ids) = (generator.for_optional_key(key.as_deref())?, slots(count)?);
-            calls.fill_text_async(&mut ids).await.map(|()| ids)
+            Ok(Issued::new(calls.fill_text_async(&mut ids).await, ids))
         })
     }
 

@@ -15,6 +15,6 @@ mod routing;
 pub use nivid;
 
 pub use self::engine::Engine;
-pub use self::issuer::Issuer;
+pub use self::issuer::{Issued, Issuer};
 pub use self::logs::{LogRecord, next_log};
 pub use self::pending::{Pending, without_panic};

@@ -42,7 +42,7 @@ fn a_store_is_created_raised_and_closed_by_json() {
     );
 
     let users = block_on(engine.issuer("users".into())).unwrap();
-    assert_eq!(block_on(users.texts(None, 2)).unwrap(), ["42", "43"]);
+    assert_eq!(block_on(users.texts(None, 2)).unwrap().ids, ["42", "43"]);
     assert_eq!(
         users.try_uuid().unwrap_err().kind(),
         ErrorKind::InvalidInput

@@ -1,0 +1,113 @@
+//! The native methods of `Generator`.
+//!
+//! Each gets the address of an issuer. Its session frees that only when the receiver is unreachable.
+//! A `try` method that fails says no more than that: the slow call that follows waits, or tells why.
+
+use nivid_bridge::nivid::{Id, Result};
+use nivid_bridge::{Issuer, without_panic};
+
+use crate::call::{Answer, Call};
+use crate::jvm::{Env, Longs, Receiver, Text};
+use crate::reply;
+
+/// Issued IDs are below 2^63.
+const NO_ID: i64 = -1;
+
+#[inline]
+fn integer(attempt: impl FnOnce() -> Result<Id>) -> i64 {
+    without_panic(attempt).map_or(NO_ID, Id::as_i64)
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_nivid_Generator_tryLong(_: Env, _: Receiver, issuer: &Issuer) -> i64 {
+    integer(|| issuer.try_integer(None))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_nivid_Generator_tryLongForText(
+    env: Env,
+    _: Receiver,
+    issuer: &Issuer,
+    key: Text,
+) -> i64 {
+    integer(|| issuer.try_integer(env.read(&key)?.as_deref()))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_nivid_Generator_tryLongForNumber(
+    _: Env,
+    _: Receiver,
+    issuer: &Issuer,
+    key: i64,
+) -> i64 {
+    integer(|| issuer.try_integer(Some(itoa::Buffer::new().format(key))))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_nivid_Generator_tryText(
+    env: Env,
+    _: Receiver,
+    issuer: &Issuer,
+    key: Text,
+) -> Text {
+    let id = without_panic(|| issuer.try_text(env.read(&key)?.as_deref()));
+    id.map_or(Text::NULL, |id| env.text(&id))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_nivid_Generator_tryUuid(
+    env: Env,
+    _: Receiver,
+    issuer: &Issuer,
+    halves: Longs,
+) -> bool {
+    let id = without_panic(|| issuer.try_uuid()).map(|id| id.as_u64_pair());
+    id.map(|(high, low)| env.write(&halves, &[high as i64, low as i64]))
+        .is_ok()
+}
+
+/// The call's integers are the two halves.
+#[unsafe(no_mangle)]
+extern "system" fn Java_nivid_Generator_startUuid(
+    _: Env,
+    _: Receiver,
+    issuer: &Issuer,
+) -> Box<Call> {
+    Call::start(|| Ok(issuer.uuid()), Answer::halves)
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_nivid_Generator_startLongs(
+    env: Env,
+    _: Receiver,
+    issuer: &Issuer,
+    key: Text,
+    count: i32,
+) -> Box<Call> {
+    let start = || Ok(issuer.integers(env.read(&key)?, count as usize));
+    Call::start(start, Answer::integers)
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_nivid_Generator_startTexts(
+    env: Env,
+    _: Receiver,
+    issuer: &Issuer,
+    key: Text,
+    count: i32,
+) -> Box<Call> {
+    let start = || Ok(issuer.texts(env.read(&key)?, count as usize));
+    Call::start(start, Answer::texts)
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_nivid_Generator_answer(
+    env: Env,
+    _: Receiver,
+    issuer: &Issuer,
+    request: Text,
+) -> Text {
+    reply::to(env, || {
+        issuer.query(&env.read(&request)?.unwrap_or_default())
+    })
+}

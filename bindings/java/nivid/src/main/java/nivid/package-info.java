@@ -1,0 +1,2 @@
+/** Unique IDs that never repeat. Start with {@link nivid.Nivid}. */
+package nivid;
