@@ -13,6 +13,7 @@
 
   <modules>
     <module>nivid</module>
+    <module>shardingsphere</module>
   </modules>
 
   <properties>

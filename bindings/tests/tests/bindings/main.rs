@@ -3,3 +3,4 @@
 #![cfg(unix)]
 
 mod bridge;
+mod shardingsphere;
