@@ -14,6 +14,7 @@
   <modules>
     <module>nivid</module>
     <module>shardingsphere</module>
+    <module>spring-boot-starter</module>
   </modules>
 
   <properties>
@@ -60,6 +61,11 @@
     <profile>
       <id>tests</id>
       <modules>
+        <module>tests/boot-2</module>
+        <module>tests/boot-3</module>
+        <module>tests/boot-4</module>
+        <module>tests/boot-bare</module>
+        <module>tests/boot-shared</module>
       </modules>
       <dependencyManagement>
         <dependencies>

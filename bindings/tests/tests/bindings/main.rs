@@ -4,3 +4,4 @@
 
 mod bridge;
 mod shardingsphere;
+mod spring;

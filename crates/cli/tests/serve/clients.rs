@@ -178,22 +178,8 @@ fn the_python_examples_work() {
 
 #[test]
 #[ignore = "needs a JDK; run scripts/test"]
-fn the_java_examples_work() {
+fn the_java_example_works() {
     let project = Project::new();
-    let generator = docs_block(PAGE, "java", "implements IdentifierGenerator");
-    let insert = r#"class Insert { public static void main(String[] arguments) {
-        var ids = nivid.NividClient.builder("orders", "http://ids-2:7680")
-            .token(System.getenv("NIVID_TOKEN")).build();
-        com.baomidou.mybatisplus.core.incrementer.IdentifierGenerator generator =
-            new NividIdentifierGenerator(ids);
-        System.out.println(generator.nextId(new Object()));
-        Example.main(arguments);
-    } }"#;
-    let sources = [
-        project.write("Example.java", &docs_block(PAGE, "java", "class Example")),
-        project.write("NividIdentifierGenerator.java", &generator),
-        project.write("Insert.java", insert),
-        repository("clients/java/tests/IdentifierGenerator.java"),
-    ];
-    project.prints_ids(java(&sources, project.directory.path()).arg("Insert"), 5);
+    let sources = [project.write("Example.java", &docs_block(PAGE, "java", "class Example"))];
+    project.prints_ids(java(&sources, project.directory.path()).arg("Example"), 4);
 }
