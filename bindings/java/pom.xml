@@ -109,5 +109,11 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <id>bench</id>
+      <modules>
+        <module>bench</module>
+      </modules>
+    </profile>
   </profiles>
 </project>

@@ -3,5 +3,8 @@
 #![cfg(unix)]
 
 mod bridge;
+mod faults;
+mod jar;
 mod shardingsphere;
+mod site;
 mod spring;

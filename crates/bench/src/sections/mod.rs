@@ -8,6 +8,7 @@ mod fill;
 mod flat_out;
 mod generator;
 mod idle;
+mod java;
 mod keys;
 mod public;
 mod redis_script;
@@ -49,6 +50,7 @@ pub const SECTIONS: &[Section] = &[
     fill::SECTION,
     uuids::SECTION,
     public::SECTION,
+    java::SECTION,
     generator::SECTION,
     calls::SECTION,
 ];

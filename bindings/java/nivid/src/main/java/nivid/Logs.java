@@ -1,6 +1,8 @@
 package nivid;
 
-import java.lang.reflect.InvocationTargetException;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.logging.Level;
@@ -26,25 +28,34 @@ final class Logs {
         return reply != null;
     }
 
-    /** The levels are named as SLF4J's methods are. */
     private static void log(String level, String message) {
+        MethodHandle slf4j;
         try {
-            Object logger =
-                    Class.forName("org.slf4j.LoggerFactory")
-                            .getMethod("getLogger", String.class)
-                            .invoke(null, LOGGER);
-            Class.forName("org.slf4j.Logger")
-                    .getMethod(level, String.class)
-                    .invoke(logger, message);
-        } catch (InvocationTargetException e) {
-            throw new IllegalStateException("the logger failed on: " + message, e.getCause());
-        } catch (ReflectiveOperationException noSlf4j) {
-            Level own =
-                    "info".equals(level)
-                            ? Level.INFO
-                            : "warn".equals(level) ? Level.WARNING : Level.SEVERE;
-            Logger.getLogger(LOGGER).logp(own, LOGGER, null, message);
+            slf4j = slf4jMethod(level);
+        } catch (ReflectiveOperationException absent) {
+            Level serious = "warn".equals(level) ? Level.WARNING : Level.SEVERE;
+            Logger.getLogger(LOGGER)
+                    .logp("info".equals(level) ? Level.INFO : serious, LOGGER, null, message);
+            return;
         }
+        try {
+            slf4j.invoke(message);
+        } catch (Throwable e) {
+            throw new IllegalStateException("the logger failed on: " + message, e);
+        }
+    }
+
+    /**
+     * The levels are named as SLF4J's methods are. A handle leaves this class as the caller in the
+     * log.
+     */
+    private static MethodHandle slf4jMethod(String level) throws ReflectiveOperationException {
+        Object logger =
+                Class.forName("org.slf4j.LoggerFactory")
+                        .getMethod("getLogger", String.class)
+                        .invoke(null, LOGGER);
+        Method method = Class.forName("org.slf4j.Logger").getMethod(level, String.class);
+        return MethodHandles.publicLookup().unreflect(method).bindTo(logger);
     }
 
     private static native long startNext();

@@ -1,0 +1,56 @@
+package nivid.bench;
+
+import nivid.Generator;
+import nivid.Nivid;
+
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** Generators with default settings, on a new durable store in the working directory. */
+@State(Scope.Benchmark)
+public class Store {
+    private Generator snowflake;
+    private Generator counter;
+    private Generator uuid7;
+    private Nivid nivid;
+
+    @Setup
+    public void open() throws IOException {
+        Path directory = Files.createTempDirectory(Path.of("."), "store-").toAbsolutePath();
+        nivid =
+                Nivid.fromValues(
+                        Map.of(
+                                "store",
+                                directory,
+                                "generators",
+                                Map.of("orders", Map.of(), "users", Map.of("kind", "counter"))));
+        nivid.init();
+        snowflake = nivid.generator("orders");
+        counter = nivid.generator("users");
+        uuid7 = nivid.generator("uuid7");
+    }
+
+    Generator snowflake() {
+        return snowflake;
+    }
+
+    Generator counter() {
+        return counter;
+    }
+
+    Generator uuid7() {
+        return uuid7;
+    }
+
+    @TearDown
+    public void close() {
+        nivid.close();
+    }
+}
