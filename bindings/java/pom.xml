@@ -15,6 +15,7 @@
     <module>nivid</module>
     <module>shardingsphere</module>
     <module>spring-boot-starter</module>
+    <module>../../examples/spring-orders</module>
   </modules>
 
   <properties>

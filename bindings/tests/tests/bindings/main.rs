@@ -8,3 +8,4 @@ mod jar;
 mod shardingsphere;
 mod site;
 mod spring;
+mod spring_orders;
