@@ -16,6 +16,7 @@
     <module>shardingsphere</module>
     <module>spring-boot-starter</module>
     <module>../../examples/spring-orders</module>
+    <module>vesta</module>
   </modules>
 
   <properties>
@@ -67,6 +68,8 @@
         <module>tests/boot-4</module>
         <module>tests/boot-bare</module>
         <module>tests/boot-shared</module>
+        <module>tests/vesta-spring4</module>
+        <module>tests/vesta-spring7</module>
       </modules>
       <dependencyManagement>
         <dependencies>

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use nivid::config::Settings;
 use nivid::recover::Recover;
+use nivid::vesta::Embedded;
 use nivid::{GeneratorAdmin, Id, Nivid, Result};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::routing::{self, Question};
-use crate::{Issuer, Pending, json, logs};
+use crate::{Issuer, Pending, json, logs, vesta};
 
 /// A [`Nivid`], with the calls that a binding needs. Clones share it.
 ///
@@ -35,10 +36,23 @@ enum Origin {
 #[serde(tag = "call", rename_all = "snake_case", deny_unknown_fields)]
 enum Query {
     GeneratorNames,
-    Decode { id: String },
-    Shards { generator: String },
-    PublicIds { generator: String },
-    Route { generator: String, of: Question },
+    Decode {
+        id: String,
+    },
+    Shards {
+        generator: String,
+    },
+    PublicIds {
+        generator: String,
+    },
+    Route {
+        generator: String,
+        of: Question,
+    },
+    Vesta {
+        service: Embedded,
+        ask: vesta::Question,
+    },
 }
 
 #[derive(Deserialize)]
@@ -123,6 +137,7 @@ impl Engine {
     /// | `shards`, `public_ids` | `generator` | `null`, or why the generator has none |
     /// | `route` | `generator`; `of`: `{"id": …}` or `{"key": …}` | As `nivid route --json` |
     /// | `route` | `generator`; `of`: `"all"` or `{"between": [FROM_MS, TO_MS]}` | A list of those |
+    /// | `vesta` | `service`: an [`Embedded`]; `ask`: see `vesta.rs` | What Vesta's service would |
     pub fn query(&self, request: &str) -> Result<String> {
         match json::read(request)? {
             Query::GeneratorNames => {
@@ -133,6 +148,7 @@ impl Engine {
             Query::Shards { generator } => json::write(self.0.shards(&generator).map(drop)?),
             Query::PublicIds { generator } => json::write(self.0.public_ids(&generator).map(drop)?),
             Query::Route { generator, of } => routing::answer(&self.0, generator, of),
+            Query::Vesta { service, ask } => vesta::answer(&service, ask),
         }
     }
 

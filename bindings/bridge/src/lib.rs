@@ -11,6 +11,7 @@ mod json;
 mod logs;
 mod pending;
 mod routing;
+mod vesta;
 
 pub use nivid;
 

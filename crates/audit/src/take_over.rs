@@ -58,7 +58,9 @@ fn settings(layout: &Layout, largest: Id) -> Result<String> {
         .iter()
         .take_while(|field| field.role() != Role::Time);
     let constants: Vec<_> = above_time
-        .filter(|field| field.role() == Role::Constant && field.fixed().is_none())
+        .filter(|field| field.role() == Role::Constant)
+        // A list of fields prescribes no value.
+        .filter(|field| field.fixed().is_none() || !layout.can_issue())
         .filter(|field| field.value_in(largest) > 0)
         .map(|field| format!("{} = {}", field.name(), field.value_in(largest)))
         .collect();

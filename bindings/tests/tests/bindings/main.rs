@@ -9,3 +9,4 @@ mod shardingsphere;
 mod site;
 mod spring;
 mod spring_orders;
+mod vesta;

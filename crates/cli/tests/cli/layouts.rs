@@ -96,7 +96,7 @@ fn every_preset_decodes_what_it_makes_inside_its_range() {
         assert_eq!(decoded["unix_ms"], time, "{layout}");
         assert_eq!(decoded["fields"]["sequence"], 5, "{layout}");
 
-        let above = if layout.name() == "vesta-2015" {
+        let above = if layout.name().starts_with("vesta-2015") {
             " machine=0"
         } else {
             ""

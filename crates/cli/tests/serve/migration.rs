@@ -61,6 +61,7 @@ fn snowflakes_keep_to_the_node_ids_that_the_old_processes_lack() {
     for (file, field, range) in [
         ("orders.toml", "worker", 16..=31),
         ("vesta.toml", "machine", 512..=1023),
+        ("vesta-2015.toml", "machine", 512..=1023),
         ("leaf.toml", "node", 768..=1023),
     ] {
         let settings = block("toml", file);

@@ -16,6 +16,7 @@ const CLASSIC: &str = "time:41,node:10,sequence:12";
 const MAX_PEAK: &str = "version:1,type:1,gen_method:2,time:30,sequence:20,machine:10";
 const MIN_GRANULARITY: &str = "version:1,type:1,gen_method:2,time:40,sequence:10,machine:10";
 const VESTA_2015: &str = "version:1,type:1,gen_method:2,machine:10,time:30,sequence:20";
+const VESTA_2015_MS: &str = "version:1,type:1,gen_method:2,machine:10,time:40,sequence:10";
 const SECONDS: &str = "version:1,type:1,gen_method:1,time:30,sequence:20,machine:10";
 const MILLISECONDS: &str = "version:1,type:1,gen_method:1,time:40,sequence:10,machine:10";
 const SHORT: &str = "version:1,type:1,gen_method:1,time:30,sequence:10,machine:10";
@@ -33,7 +34,7 @@ const READS: bool = false;
 type Preset = (&'static str, &'static str, u64, i64, bool);
 
 #[rustfmt::skip]
-const PRESETS: [Preset; 22] = [
+const PRESETS: [Preset; 23] = [
     ("snowflake",    CLASSIC,                                     1,    TWITTER_EPOCH,     ISSUES),
     ("twitter",      "time:41,datacenter:5,worker:5,sequence:12", 1,    TWITTER_EPOCH,     ISSUES),
     ("unix",         CLASSIC,                                     1,    0,                 ISSUES),
@@ -43,6 +44,7 @@ const PRESETS: [Preset; 22] = [
     (VESTA_TYPES[1], MIN_GRANULARITY,                             1,    VESTA_EPOCH,       ISSUES),
     (VESTA,          MAX_PEAK,                                    1000, VESTA_EPOCH,       READS),
     ("vesta-2015",   VESTA_2015,                                  1000, VESTA_EPOCH,       READS),
+    ("vesta-2015-milliseconds", VESTA_2015_MS,                    1,    VESTA_EPOCH,       READS),
     ("vesta-2018-seconds",      SECONDS,                          1000, VESTA_2018_EPOCH,  ISSUES),
     ("vesta-2018-milliseconds", MILLISECONDS,                     1,    VESTA_2018_EPOCH,  ISSUES),
     ("vesta-2018-short",        SHORT,                            1000, VESTA_2018_EPOCH,  ISSUES),
@@ -62,9 +64,11 @@ const PRESETS: [Preset; 22] = [
 ///
 /// Vesta's last version lets a value overflow into the next field. So the short type, 2, sets the
 /// version bit, and `vesta-2018-seconds` is not listed: its method 2 sets the type bit.
-const FIXED: [(&str, &str, u64); 4] = [
+const FIXED: [(&str, &str, u64); 6] = [
     (VESTA_TYPES[0], "type", 0),
     (VESTA_TYPES[1], "type", 1),
+    ("vesta-2015", "type", 0),
+    ("vesta-2015-milliseconds", "type", 1),
     ("vesta-2018-milliseconds", "type", 1),
     ("vesta-2018-short", "version", 1),
 ];

@@ -12,9 +12,11 @@
 //! # Ok::<(), nivid::Error>(())
 //! ```
 
+mod embedded;
 mod fields;
 mod generation;
 mod rules;
 
+pub use embedded::{Embedded, Replacement};
 pub use generation::{Generation, rivals};
 pub use rules::{MakeId, Parts, Vesta};

@@ -52,6 +52,7 @@ fn other_systems_presets_cannot_issue() {
         [
             "vesta",
             "vesta-2015",
+            "vesta-2015-milliseconds",
             "redis",
             "discord",
             "instagram",

@@ -3,12 +3,12 @@
 //! The numbers come from commits 8964e52 (2015), 2e3824b (2017) and dfbcd8c (2018) of
 //! vesta-id-generator, with the machine ID 1021.
 
+use nivid::Id;
 use nivid::config::{Scope, Settings};
 use nivid::layout::plausible_presets;
 use nivid::query::{Decode, Decoding, LayoutChoice};
 use nivid::vesta::Generation::{Of2015, Of2017, Of2018};
-use nivid::vesta::{Generation, MakeId, Parts, Vesta};
-use nivid::{Id, Layout};
+use nivid::vesta::{Embedded, Generation, MakeId, Parts, Vesta};
 
 use super::{assert_refused, at, preset};
 
@@ -136,10 +136,9 @@ fn another_layout_keeps_its_constants() {
 fn a_guess_starts_with_the_true_time_of_a_recent_id() {
     for (generation, id_type, method, id, .., unix_ms) in ISSUED {
         let layout = generation.format(id_type, method, 0).unwrap().layout;
-        if Layout::preset(layout.name()).is_ok() {
-            let readings = plausible_presets(Id::new(id), unix_ms + 600_000);
-            assert_eq!(*readings[0].layout(), layout);
-        }
+        let first = &plausible_presets(Id::new(id), unix_ms + 600_000)[0];
+        assert_eq!(first.layout().spec(), layout.spec());
+        assert_eq!(first.unix_ms(), unix_ms);
     }
 }
 
@@ -172,4 +171,63 @@ fn the_name_vesta_gives_no_early_time_in_silence() {
     // Read as of 2018, a new ID of the middle generation would lie in the future.
     let new = preset("vesta-max-peak").make(nivid::time::now_unix_ms(), &[]);
     assert!(decode("vesta", new.unwrap()).also.is_empty());
+}
+
+fn embedded(generation: Option<&str>, type_name: Option<&str>, factory_type: u64) -> Embedded {
+    Embedded {
+        generation: generation.map(str::to_owned),
+        type_name: type_name.map(str::to_owned),
+        type_number: Some(factory_type),
+        is_from_factory: type_name.is_none(),
+        ..Embedded::default()
+    }
+}
+
+#[test]
+fn an_embedded_services_layout_is_never_guessed() {
+    let layout = |service: Embedded| {
+        let replacement = service.replacement()?;
+        let properties = replacement.properties("7");
+        let properties = properties.iter().map(|(key, text)| (&**key, &**text));
+        let settings = Settings::from_properties(properties)?;
+        let read = settings.generator(Some(replacement.generator))?.layout();
+        assert_eq!(read, Some(&replacement.format.layout));
+        Ok(replacement.format.layout)
+    };
+    let stated = Embedded {
+        stated_type: Some("milliseconds".to_owned()),
+        ..embedded(Some("2017"), None, 1)
+    };
+    for (service, expected) in [
+        (embedded(Some("2017"), None, 0), "vesta-max-peak"),
+        (embedded(Some("2017"), Some("seconds"), 0), "vesta-max-peak"),
+        (stated, "vesta-min-granularity"),
+        (embedded(Some("2018 "), None, 1), "vesta-2018-milliseconds"),
+        (embedded(None, None, 2), "vesta-2018-short"),
+        (embedded(None, Some("short_id"), 0), "vesta-2018-short"),
+        (embedded(Some("2015"), None, 1), "vesta-2015"),
+    ] {
+        assert_eq!(layout(service).unwrap().spec(), preset(expected).spec());
+    }
+    for (service, words) in [
+        (embedded(None, None, 0), "transTime(0)"),
+        (embedded(None, Some("seconds"), 0), "is not set"),
+        (embedded(Some("2016"), None, 0), "transTime(0)"),
+        (embedded(Some("2018"), Some("max-peak"), 0), "had no type"),
+        (embedded(Some("2017"), None, 2), "had no type 2"),
+        (embedded(Some("2017"), None, 1), "vesta.id-type"),
+        (embedded(Some("2018"), None, 3), "0 to 2"),
+        (embedded(Some("2018"), Some("minutes"), 0), "short_id"),
+    ] {
+        assert_refused(layout(service), &[words]);
+    }
+}
+
+#[test]
+fn a_replacement_leaves_the_present_tick_to_vesta() {
+    for (id_type, into_second, wait) in [(0, 0, 1000), (0, 999, 1), (1, 500, 1)] {
+        let replacement = embedded(Some("2018"), None, id_type).replacement().unwrap();
+        let handover = replacement.handover(at("2026-06-01") + into_second);
+        assert_eq!(handover.unwrap().as_millis(), wait);
+    }
 }

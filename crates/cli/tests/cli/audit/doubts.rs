@@ -174,3 +174,13 @@ fn vestas_last_ids_are_not_taken_for_earlier_ones() {
         assert!(named["take_over"]["settings"].to_string().contains(&preset));
     }
 }
+
+#[test]
+fn a_preset_that_only_reads_is_taken_over_with_its_type_bit() {
+    let layout = Layout::preset("vesta-2015-milliseconds").unwrap();
+    let ids = lines([layout.make(THEN, &[]).unwrap()]);
+    let report = audit(&["--layout", layout.name()], ids, 0);
+    let sandbox = Sandbox::with_settings(report["take_over"]["settings"].as_str().unwrap()).init();
+    let next = layout.decode(sandbox.run(&["gen"]).ids()[0]).unwrap();
+    assert!(next.unix_ms().abs_diff(now_unix_ms()) < 60_000);
+}

@@ -1,0 +1,11 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<beans xmlns="http://www.springframework.org/schema/beans"
+       xmlns:p="http://www.springframework.org/schema/p"
+       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+       xsi:schemaLocation="http://www.springframework.org/schema/beans
+                           http://www.springframework.org/schema/beans/spring-beans.xsd">
+  <bean id="idService" class="com.robert.vesta.service.factory.IdServiceFactoryBean"
+        init-method="init"
+        p:providerType="IP_CONFIGURABLE"
+        p:ips="${vesta.ips}"/>
+</beans>
