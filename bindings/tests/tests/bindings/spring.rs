@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use nivid::Nivid;
+use nivid::config::Settings;
 use nivid_testbed::java::{java, junit};
 use nivid_testbed::tools::{self, docs_block, repository, stdout_of};
 use nivid_testbed::{Daemon, Port, Postgres};
@@ -38,6 +39,7 @@ fn start_server(directory: &Path, port: &Port) -> Daemon {
     let settings = format!(
         "store = 'ids'
          generators.snowflake = {{ kind = 'counter', start = 7000 }}
+         generators.bills = {{ kind = 'serial', template = '{{seq:6}}' }}
          server.tokens = [{{ name = 'shop', token = '{TOKEN}' }}]"
     );
     fs::write(directory.join("nivid.toml"), settings).unwrap();
@@ -161,4 +163,19 @@ fn the_pages_examples_are_the_tested_ones() {
     }
     let pom = fs::read_to_string(repository("bindings/java/tests/boot-bare/pom.xml")).unwrap();
     assert!(words(&pom).contains(&words(&docs_block(PAGE, "xml", "<dependency>"))));
+}
+
+#[test]
+fn the_properties_that_an_ide_offers_are_settings() {
+    let folder = repository("bindings/java/spring-boot-starter/src/main/resources/META-INF");
+    let file = fs::read(folder.join("spring-configuration-metadata.json")).unwrap();
+    let metadata: serde_json::Value = serde_json::from_slice(&file).unwrap();
+    let is_unknown = |name: &&str| {
+        let settings = Settings::from_properties([("servers", "127.0.0.1:1"), (*name, "1")]);
+        let error = settings.and_then(|it| it.client()).err();
+        error.is_some_and(|it| it.message().contains("unknown key"))
+    };
+    let properties = metadata["properties"].as_array().unwrap().iter();
+    let names = properties.filter_map(|it| it["name"].as_str()?.strip_prefix("nivid."));
+    assert_eq!(Vec::from_iter(names.filter(is_unknown)), ["config"]);
 }

@@ -7,3 +7,4 @@ CREATE TABLE IF NOT EXISTS visit (id uuid PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS note (id bigint PRIMARY KEY, note text);
 CREATE TABLE IF NOT EXISTS basket (id bigint PRIMARY KEY, note text);
 CREATE TABLE IF NOT EXISTS item (id bigint PRIMARY KEY, basket bigint, basket_key int, note text);
+CREATE TABLE IF NOT EXISTS parcel (id bigint PRIMARY KEY, dtype text, user_id bigint);

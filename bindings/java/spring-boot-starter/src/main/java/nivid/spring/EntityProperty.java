@@ -1,13 +1,13 @@
 package nivid.spring;
 
-import java.beans.PropertyDescriptor;
+import java.beans.Introspector;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.function.Function;
-import org.springframework.beans.BeanUtils;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StringUtils;
 
 /** A field or a getter of an entity, which may be private or inherited. */
 final class EntityProperty {
@@ -24,10 +24,9 @@ final class EntityProperty {
         reader = owner -> ReflectionUtils.getField(field, owner);
     }
 
-    EntityProperty(Class<?> entity, PropertyDescriptor property) {
-        Method getter = property.getReadMethod();
+    EntityProperty(Class<?> entity, Method getter) {
         ReflectionUtils.makeAccessible(getter);
-        name = property.getName();
+        name = Introspector.decapitalize(getter.getName().replaceFirst("^get(?=\\p{Lu})", ""));
         type = ResolvableType.forMethodReturnType(getter, entity).toClass();
         member = getter;
         reader = owner -> ReflectionUtils.invokeMethod(getter, owner);
@@ -39,10 +38,8 @@ final class EntityProperty {
         if (field != null) {
             return new EntityProperty(entity, field);
         }
-        PropertyDescriptor property = BeanUtils.getPropertyDescriptor(entity, name);
-        return property == null || property.getReadMethod() == null
-                ? null
-                : new EntityProperty(entity, property);
+        Method getter = ReflectionUtils.findMethod(entity, "get" + StringUtils.capitalize(name));
+        return getter == null ? null : new EntityProperty(entity, getter);
     }
 
     String name() {

@@ -10,7 +10,7 @@ import java.lang.annotation.Target;
 
 /**
  * Has Jackson write an integer ID as a string, which JavaScript does not round. A string or a
- * number is read.
+ * number is read. Jackson ignores this on a {@code long[]}.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)

@@ -1,8 +1,6 @@
 package nivid.spring;
 
-import java.beans.PropertyDescriptor;
 import java.lang.annotation.Annotation;
-import java.lang.reflect.Method;
 import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.List;
@@ -12,7 +10,6 @@ import java.util.TreeMap;
 import java.util.UUID;
 import nivid.Generator;
 import nivid.Nivid;
-import org.springframework.beans.BeanUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ConcurrentReferenceHashMap;
 import org.springframework.util.ReflectionUtils;
@@ -52,12 +49,16 @@ final class MarkedId {
 
     private static Optional<MarkedId> find(Class<?> entity) {
         Map<String, EntityProperty> marked = new TreeMap<>();
-        for (PropertyDescriptor property : BeanUtils.getPropertyDescriptors(entity)) {
-            Method getter = property.getReadMethod();
-            if (getter != null && getter.isAnnotationPresent(NividId.class)) {
-                marked.put(property.getName(), new EntityProperty(entity, property));
-            }
-        }
+        ReflectionUtils.doWithMethods(
+                entity,
+                method -> {
+                    EntityProperty getter = new EntityProperty(entity, method);
+                    marked.putIfAbsent(getter.name(), getter);
+                },
+                method ->
+                        method.isAnnotationPresent(NividId.class)
+                                && !method.isBridge()
+                                && method.getParameterCount() == 0);
         ReflectionUtils.doWithFields(
                 entity,
                 field -> marked.put(field.getName(), new EntityProperty(entity, field)),

@@ -17,6 +17,8 @@ import java.util.List;
 import java.util.Map;
 import javax.sql.DataSource;
 import nivid.Generator;
+import nivid.Nivid;
+import nivid.NividException;
 
 import org.apache.ibatis.mapping.Environment;
 import org.apache.ibatis.session.SqlSessionFactory;
@@ -135,6 +137,10 @@ class OwnFactoriesTest extends SmallApplications {
         String settings = "entities: starter.good\nnivid.servers: " + System.getenv("SERVER");
         try (var context = start(settings, Factories.class)) {
             assertThat(List.of(persist(context), insert(context))).containsExactly(7000L, 7001L);
+            // Only the server knows that this is a serial, whose zeros a long would lose.
+            assertThatThrownBy(() -> context.getBean(Nivid.class).generator("bills").nextLong())
+                    .isInstanceOf(NividException.class)
+                    .hasMessageNotContaining("unknown");
         }
     }
 

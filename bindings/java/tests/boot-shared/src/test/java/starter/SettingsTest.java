@@ -174,6 +174,8 @@ class SettingsTest extends SmallApplications {
         Map.of(
                         "nivid.store: ${STORE}/new",
                         "nivid init --store ADDRESS",
+                        "nivid.store: ${UNSET:}",
+                        "invalid-input",
                         "nivid.store: postgres://app:hunter2@${NO_HOST}/app",
                         "no value, ${NO_HOST}",
                         "nivid.store: postgres://app:hunter2@127.0.0.1:port/app",

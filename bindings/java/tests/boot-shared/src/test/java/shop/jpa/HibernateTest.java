@@ -44,11 +44,11 @@ class HibernateTest extends RunningShop {
 
         @Id
         @NividId("uuid7")
-        public UUID getId() {
+        protected UUID getId() {
             return id;
         }
 
-        public void setId(UUID id) {
+        protected void setId(UUID id) {
             this.id = id;
         }
     }
@@ -57,6 +57,31 @@ class HibernateTest extends RunningShop {
     @Entity(name = "note")
     static class Note {
         @Id @NividId private long id;
+    }
+
+    /** Leaves the key to its subclass. */
+    @Entity(name = "parcel")
+    abstract static class Parcel {
+        @Id
+        @NividId(value = "orders", key = "owner")
+        private Long id;
+    }
+
+    /** Has a key that is only a getter. */
+    @Entity(name = "letter")
+    static class Letter extends Parcel {
+        private long userId = 1003;
+
+        long getOwner() {
+            return userId;
+        }
+    }
+
+    @Test
+    void aSubclassMayHaveTheKey() {
+        Parcel letter = new Letter();
+        transaction.executeWithoutResult(status -> entities.persist(letter));
+        assertStoredInShard("parcel", letter.id, 1003);
     }
 
     @Test

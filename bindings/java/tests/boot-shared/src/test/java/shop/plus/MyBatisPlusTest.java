@@ -6,16 +6,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.baomidou.mybatisplus.annotation.IdType;
 import com.baomidou.mybatisplus.annotation.TableId;
 import com.baomidou.mybatisplus.annotation.TableName;
+import com.baomidou.mybatisplus.autoconfigure.IdentifierGeneratorAutoConfiguration;
 import com.baomidou.mybatisplus.core.mapper.BaseMapper;
 import java.util.List;
 import java.util.stream.Stream;
 import nivid.Generator;
+import nivid.spring.NividAutoConfiguration;
 import nivid.spring.NividId;
 import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Mapper;
 import org.apache.ibatis.annotations.Param;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.context.annotation.Configurations;
 import shop.RunningShop;
 
 class MyBatisPlusTest extends RunningShop {
@@ -131,6 +135,17 @@ class MyBatisPlusTest extends RunningShop {
         notes.insert(note);
         assertThat(note.id).isGreaterThan(1L << 53);
         assertThat(issued(snowflake)).isEqualTo(before + 1);
+    }
+
+    /** Under Spring Cloud that configuration declares a Snowflake, unless a bean came first. */
+    @Test
+    void nividIsConfiguredBeforeMyBatisPlussGenerator() {
+        var sorted =
+                AutoConfigurations.of(
+                        IdentifierGeneratorAutoConfiguration.class, NividAutoConfiguration.class);
+        assertThat(Configurations.getClasses(sorted))
+                .containsExactly(
+                        NividAutoConfiguration.class, IdentifierGeneratorAutoConfiguration.class);
     }
 
     @Test
