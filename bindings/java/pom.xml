@@ -15,7 +15,6 @@
     <module>nivid</module>
     <module>shardingsphere</module>
     <module>spring-boot-starter</module>
-    <module>../../examples/spring-orders</module>
     <module>vesta</module>
   </modules>
 
@@ -60,6 +59,16 @@
   </build>
 
   <profiles>
+    <!-- In a profile, so that it is built with the jars and not published with them. -->
+    <profile>
+      <id>example</id>
+      <activation>
+        <file><exists>${basedir}/../../examples/spring-orders/pom.xml</exists></file>
+      </activation>
+      <modules>
+        <module>../../examples/spring-orders</module>
+      </modules>
+    </profile>
     <profile>
       <id>tests</id>
       <modules>
