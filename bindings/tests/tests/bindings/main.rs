@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod behaviour;
 mod bridge;
 mod faults;
 mod jar;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use nivid_testbed::tools::{nivid, stdout_of};
+use nivid_testbed::{Daemon, Port};
 use tempfile::TempDir;
 
 pub(crate) struct Site(TempDir);
@@ -38,5 +39,18 @@ impl Site {
     pub(crate) fn nivid(&self, arguments: &[&str]) -> String {
         let printed = stdout_of(self.enter(nivid()).args(arguments));
         printed.trim_end().to_owned()
+    }
+
+    /// Starts `nivid serve` here, with gRPC on `port`.
+    pub(crate) fn serve(&self, port: &Port) -> Daemon {
+        let mut serve = self.enter(nivid());
+        serve.args(["serve", "--grpc", &format!("127.0.0.1:{port}")]);
+        serve.args(["--http", "off", "--resp", "off"]);
+        let log = self.path("log");
+        let mut server = Daemon::new(serve, &log.clone(), move || {
+            fs::read_to_string(&log).is_ok_and(|log| log.contains("INFO  ready"))
+        });
+        server.start();
+        server
     }
 }

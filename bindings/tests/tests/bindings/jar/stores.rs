@@ -1,9 +1,6 @@
 //! The same program on every network store, and on servers.
 
-use std::fs;
-
-use nivid_testbed::tools::nivid;
-use nivid_testbed::{Daemon, Etcd, MariaDb, Port, Postgres, Redis, ZooKeeper};
+use nivid_testbed::{Etcd, MariaDb, Port, Postgres, Redis, ZooKeeper};
 
 use super::take;
 use crate::site::Site;
@@ -76,14 +73,7 @@ fn on_zookeeper() {
 fn from_a_server_with_or_without_its_settings() {
     for own_settings in ["", GENERATORS] {
         let (store, port) = (Site::with_store(GENERATORS), Port::free());
-        let mut serve = store.enter(nivid());
-        serve.args(["serve", "--grpc", &format!("127.0.0.1:{port}")]);
-        serve.args(["--http", "off", "--resp", "off"]);
-        let log = store.path("log");
-        let mut server = Daemon::new(serve, &log.clone(), move || {
-            fs::read_to_string(&log).is_ok_and(|log| log.contains("INFO  ready"))
-        });
-        server.start();
+        let _server = store.serve(&port);
         let program = Site::new(&format!("servers = '127.0.0.1:{port}'\n{own_settings}"));
         issues(&program, &store, &[]);
     }
