@@ -77,6 +77,11 @@
         <module>tests/boot-4</module>
         <module>tests/boot-bare</module>
         <module>tests/boot-shared</module>
+        <module>tests/dubbo-2.5</module>
+        <module>tests/dubbo-2.6</module>
+        <module>tests/dubbo-2.7</module>
+        <module>tests/dubbo-3</module>
+        <module>tests/dubbo-shared</module>
         <module>tests/vesta-spring4</module>
         <module>tests/vesta-spring7</module>
       </modules>

@@ -39,6 +39,8 @@ pub(crate) fn for_a_server(json: bool) {
     // The drivers' own notes are about connections, and would drown ours.
     let filter = Targets::new()
         .with_target("nivid", Level::INFO)
+        // It warns of every attempt, and the server logs their outcome once.
+        .with_target("zookeeper_client", Level::ERROR)
         .with_default(Level::WARN);
     let style = if json { Style::Json } else { Style::Timed };
     start_queue(style);

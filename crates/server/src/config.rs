@@ -10,6 +10,7 @@ use nivid::time::format_duration;
 use nivid::{Error, Result};
 use serde::Deserialize;
 
+use crate::dubbo_settings::{self, Registration};
 use crate::tokens::{self, TokenFiles, TokenSettings};
 
 const CONNECTIONS: RangeInclusive<u64> = 1..=1_000_000;
@@ -17,7 +18,7 @@ const CONNECTIONS: RangeInclusive<u64> = 1..=1_000_000;
 const REPLY_MEGABYTES: RangeInclusive<u64> = 8..=4000;
 const LONGEST_SPAN: Duration = Duration::from_hours(24 * 30);
 
-/// The keys of `[server]`, but for `tokens` and the address of each protocol.
+/// The keys of `[server]`, but for `tokens`, those of Dubbo's registry and the address of each protocol.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct ServerSection {
@@ -65,8 +66,9 @@ pub(crate) struct ServerSettings {
     pub(crate) idle_timeout: Duration,
     /// How long the server goes on serving, as unready, after it is told to stop.
     pub(crate) drain_delay: Duration,
-    /// The generator behind Vesta's routes, which are off without one.
+    /// The generator behind Vesta's routes and its Dubbo service, which are off without one.
     pub(crate) vesta: Option<String>,
+    pub(crate) dubbo_registration: Option<Registration>,
     /// The generator behind Leaf's Snowflake route. Both of Leaf's routes are off without one.
     pub(crate) leaf: Option<String>,
     /// The database with Leaf's `leaf_alloc` table. It may hold a password.
@@ -99,6 +101,7 @@ impl Default for ServerSettings {
             idle_timeout: Duration::from_mins(5),
             drain_delay: Duration::ZERO,
             vesta: None,
+            dubbo_registration: None,
             leaf: None,
             leaf_url: None,
             thrift_generator: "twitter".to_owned(),
@@ -135,8 +138,8 @@ impl ServerSettings {
         names: &ProtocolNames,
         files: TokenFiles,
     ) -> Result<Self> {
-        let table: ServerSection =
-            section.read_beside(&[&names.listeners[..], &["tokens"]].concat())?;
+        let others = [&names.listeners[..], &["tokens"], &dubbo_settings::KEYS];
+        let table: ServerSection = section.read_beside(&others.concat())?;
         let defaults = Self::default();
         let addresses = (names.listeners.iter())
             .filter_map(|name| section.get(name))
@@ -196,6 +199,7 @@ impl ServerSettings {
             idle_timeout: idle_timeout.unwrap_or(defaults.idle_timeout),
             drain_delay: drain_delay.unwrap_or(defaults.drain_delay),
             vesta: snowflake("vesta", table.vesta)?,
+            dubbo_registration: dubbo_settings::read(section)?,
             leaf: snowflake("leaf", table.leaf)?,
             leaf_url: None,
             thrift_generator: snowflake("thrift_generator", table.thrift_generator)?

@@ -6,6 +6,7 @@
 
 mod buffers;
 pub(crate) mod outlet;
+mod parting;
 
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
@@ -19,6 +20,7 @@ use tokio_util::sync::{CancellationToken, WaitForCancellationFuture};
 use crate::stream::Stream;
 use buffers::Buffers;
 use outlet::{End, Outlet};
+use parting::Parting;
 
 /// A protocol's side of one connection.
 pub(crate) trait Conversation: Send {
@@ -29,6 +31,10 @@ pub(crate) trait Conversation: Send {
     /// How long a client may go on sending while it reads no reply. With `None`, only the idle
     /// time-out ends such a connection.
     const BACKLOG_TIME: Option<Duration> = None;
+
+    /// What tells a client to use other servers. With one, a drain sends it, and goes on answering
+    /// until the client falls silent.
+    const PARTING_NOTICE: Option<&'static [u8]> = None;
 
     /// Answers the first request in `input`, and returns its length, or `None` if it is incomplete.
     /// `batch` is room for new IDs.
@@ -67,6 +73,10 @@ pub(crate) async fn serve<C: Conversation>(
         let answered = answer_all(conversation, &input[..received.length], &mut outlet, batch);
         let used = match answered.await {
             Ok(used) if !drain.is_cancelled() => used,
+            Ok(used) if let Some(notice) = C::PARTING_NOTICE => {
+                replies.extend(notice);
+                return Box::pin(part(conversation, stream, received, used)).await;
+            }
             Err(End::Abrupt) => return,
             ending => {
                 if let Err(End::Backlog) = ending {
@@ -88,6 +98,38 @@ pub(crate) async fn serve<C: Conversation>(
             tokio::task::yield_now().await;
         }
     }
+}
+
+/// Answers what follows the first `used` bytes, for as long as a [`Parting`] lasts.
+async fn part<C: Conversation>(
+    conversation: &mut C,
+    stream: &mut Stream,
+    mut received: Received,
+    mut used: usize,
+) {
+    let parting = Parting::begin();
+    let Buffers {
+        input,
+        replies,
+        batch,
+    } = &mut received.buffers;
+    let mut length = received.length;
+    loop {
+        let mut outlet = Outlet::new(stream, replies, C::BACKLOG_TIME);
+        match answer_all(conversation, &input[used..length], &mut outlet, batch).await {
+            Ok(more) => used += more,
+            Err(End::Abrupt) => return,
+            Err(_) => break,
+        }
+        input.copy_within(used..length, 0);
+        (length, used) = (length - used, 0);
+        let room = &mut input[length..C::MAX_REQUEST_BYTES];
+        match parting.read(stream, room).await {
+            Some(more) => length += more,
+            None => break,
+        }
+    }
+    Outlet::new(stream, replies, None).close(input).await;
 }
 
 /// Answers every whole request in `input`, and returns their length.

@@ -15,6 +15,7 @@ mod check;
 mod compat;
 mod config;
 mod departure;
+mod dubbo_settings;
 mod framed;
 mod listener;
 mod named_generator;

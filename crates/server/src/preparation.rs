@@ -72,6 +72,13 @@ pub(crate) async fn prepare_through(
             "every listener is off; give one an address, as with --http",
         ));
     }
+    // With `off` it has an address, and the operator means not to register.
+    let has_dubbo = options.addresses.contains_key("dubbo") || own.addresses.contains_key("dubbo");
+    if own.dubbo_registration.is_some() && !has_dubbo {
+        return Err(Error::invalid(
+            "dubbo_registry is set, but Dubbo has no address; give one, as with --dubbo HOST:20880",
+        ));
+    }
     check_exposure(
         options,
         &own,

@@ -54,6 +54,16 @@ pub(crate) trait Adapter: Send + Sync + 'static {
         Ok(())
     }
 
+    /// Keeps the listener at `address` in a registry of servers. Once `stop` is cancelled, it
+    /// leaves the registry and ends within a few seconds.
+    fn register(
+        self: Arc<Self>,
+        _address: SocketAddr,
+        _stop: CancellationToken,
+    ) -> BoxFuture<'static, ()> {
+        Box::pin(std::future::ready(()))
+    }
+
     /// Serves one connection. Once `drain` is cancelled, it answers what it has begun and ends.
     fn serve(self: Arc<Self>, stream: Stream, drain: CancellationToken) -> BoxFuture<'static, ()>;
 }

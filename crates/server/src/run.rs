@@ -64,6 +64,8 @@ struct Server<'a> {
     uses_tls: bool,
     drain: CancellationToken,
     tasks: TaskTracker,
+    deregister: CancellationToken,
+    registrations: TaskTracker,
 }
 
 impl<'a> Server<'a> {
@@ -81,6 +83,8 @@ impl<'a> Server<'a> {
             uses_tls: tls.is_some(),
             drain: CancellationToken::new(),
             tasks: TaskTracker::new(),
+            deregister: CancellationToken::new(),
+            registrations: TaskTracker::new(),
         };
         for (protocol, address) in addresses {
             let (listener, socket) =
@@ -113,6 +117,10 @@ impl<'a> Server<'a> {
         let catalog = self.state.catalog.load_full();
         opening::at_the_start(&catalog).await?;
         self.state.started.store(true, Relaxed);
+        for listener in &self.listeners {
+            let (adapter, stop) = (Arc::clone(&listener.adapter), self.deregister.clone());
+            (self.registrations).spawn(adapter.register(listener.address, stop));
+        }
         let has_any_open = (catalog.principal().iter()).any(|named| named.opened().is_some());
         announce::headroom(catalog, None).await;
         match has_any_open {
@@ -180,6 +188,9 @@ impl<'a> Server<'a> {
         self.state.draining.store(true, Relaxed);
         if self.state.started.load(Relaxed) {
             tracing::info!("draining");
+            self.deregister.cancel();
+            self.registrations.close();
+            self.registrations.wait().await;
             // Still serving, while load balancers learn from the readiness check.
             let delay = self.state.catalog.load().server.drain_delay;
             tokio::time::sleep(delay).await;

@@ -7,6 +7,7 @@ mod backup;
 mod certificates;
 pub mod child;
 mod daemon;
+pub mod dubbo;
 mod etcd;
 mod fake_clock;
 pub mod java;

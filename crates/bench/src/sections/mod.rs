@@ -14,6 +14,7 @@ mod public;
 mod redis_script;
 mod restart;
 mod scale;
+mod serve_dubbo;
 mod serve_fairness;
 mod serve_grpc;
 mod serve_http;
@@ -43,6 +44,7 @@ pub const SECTIONS: &[Section] = &[
     serve_resp::SECTION,
     serve_http::SECTION,
     serve_grpc::SECTION,
+    serve_dubbo::SECTION,
     serve_memory::SECTION,
     serve_replies::SECTION,
     serve_fairness::SECTION,

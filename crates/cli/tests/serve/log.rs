@@ -36,7 +36,10 @@ fn text_in_a_message_cannot_start_a_line_or_steer_a_terminal() {
     let last = log.lines().last().unwrap();
     assert!(last.contains("Z ERROR kept the old settings: "), "{log}");
     assert!(last.contains(r"a\nforged\r"), "{log}");
-    assert!(last.ends_with("use vesta or leaf or thrift"), "{log}");
+    assert!(
+        last.ends_with("use vesta or leaf or thrift or dubbo"),
+        "{log}"
+    );
     assert!(!last.contains(char::is_control), "{log}");
 }
 

@@ -6,6 +6,7 @@ mod check;
 mod clients;
 mod console;
 mod deploy;
+mod dubbo;
 mod grpc;
 mod http;
 mod impostor;

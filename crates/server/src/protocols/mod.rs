@@ -1,5 +1,6 @@
 //! The protocols, a folder each.
 
+mod dubbo;
 mod grpc;
 mod http;
 mod resp;
@@ -13,4 +14,5 @@ pub const PROTOCOLS: &[Protocol] = &[
     grpc::PROTOCOL,
     resp::PROTOCOL,
     thrift::PROTOCOL,
+    dubbo::PROTOCOL,
 ];

@@ -27,7 +27,7 @@ pub(super) fn get(server: &Server, path: &str) -> Reply {
 }
 
 /// The value of the sample that is written as `name`, labels included.
-pub(super) fn metric(server: &Server, name: &str) -> Option<f64> {
+pub(crate) fn metric(server: &Server, name: &str) -> Option<f64> {
     let page = get(server, "/metrics").body;
     page.lines()
         .find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())

@@ -2,7 +2,7 @@
 
 mod access;
 mod broken;
-mod client;
+pub(crate) mod client;
 mod console;
 mod life;
 mod limits;
