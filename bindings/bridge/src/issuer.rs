@@ -79,9 +79,12 @@ impl Issuer {
     }
 
     /// The next integer, or `would-block`.
-    #[inline]
+    #[inline(always)]
     pub fn try_integer(&self, key: Option<&str>) -> Result<Id> {
-        self.generator.for_optional_key(key)?.try_next()
+        match key {
+            None => self.generator.try_next(),
+            Some(key) => self.generator.for_key(key)?.try_next(),
+        }
     }
 
     /// The next ID of any kind, or `would-block`.

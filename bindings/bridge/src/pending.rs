@@ -1,5 +1,6 @@
 //! Calls that may wait, and the guard that keeps a panic out of the host.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -54,13 +55,16 @@ impl<T> Future for Pending<T> {
 }
 
 /// Runs `call`, and gives an error of kind `system` in place of a panic.
-#[inline]
+#[inline(always)]
 pub fn without_panic<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|panic| {
-        let cause = panic.downcast_ref::<String>().map(String::as_str);
-        let cause = cause.or_else(|| panic.downcast_ref().copied());
-        let cause = cause.unwrap_or("no cause given");
-        let message = format!("Nivid has a bug ({cause}); please report it");
-        Err(Error::new(ErrorKind::System, message))
-    })
+    catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|panic| Err(bug(panic)))
+}
+
+#[cold]
+fn bug(panic: Box<dyn Any + Send>) -> Error {
+    let cause = panic.downcast_ref::<String>().map(String::as_str);
+    let cause = cause.or_else(|| panic.downcast_ref().copied());
+    let cause = cause.unwrap_or("no cause given");
+    let message = format!("Nivid has a bug ({cause}); please report it");
+    Error::new(ErrorKind::System, message)
 }

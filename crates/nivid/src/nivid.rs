@@ -370,6 +370,8 @@ impl Nivid {
             }
         });
         let closed = ForkGuard::new().confine(join_all(closing)).await?;
+        // In a language with a collector, the drop may come much later or never.
+        self.store.get().inspect(|store| store.disconnect());
         closed.into_iter().collect()
     }
 }

@@ -3,17 +3,18 @@
 //! Each gets the address of an issuer. Its session frees that only when the receiver is unreachable.
 //! A `try` method that fails says no more than that: the slow call that follows waits, or tells why.
 
-use nivid_bridge::nivid::{Id, Result};
+use nivid_bridge::nivid::raw::CounterWindow;
+use nivid_bridge::nivid::{Id, Result, uuid7};
 use nivid_bridge::{Issuer, without_panic};
 
 use crate::call::{Answer, Call};
-use crate::jvm::{Env, Longs, Receiver, Text};
+use crate::jvm::{Buffer, Env, Longs, Receiver, Text};
 use crate::reply;
 
 /// Issued IDs are below 2^63.
 const NO_ID: i64 = -1;
 
-#[inline]
+#[inline(always)]
 fn integer(attempt: impl FnOnce() -> Result<Id>) -> i64 {
     without_panic(attempt).map_or(NO_ID, Id::as_i64)
 }
@@ -21,6 +22,25 @@ fn integer(attempt: impl FnOnce() -> Result<Id>) -> i64 {
 #[unsafe(no_mangle)]
 extern "system" fn Java_nivid_Generator_tryLong(_: Env, _: Receiver, issuer: &Issuer) -> i64 {
     integer(|| issuer.try_integer(None))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_nivid_Generator_windowMemory(
+    env: Env,
+    _: Receiver,
+    issuer: &Issuer,
+) -> Buffer {
+    CounterWindow::of(issuer.generator()).map_or(Buffer::NULL, |it| env.buffer(it.memory()))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_nivid_Generator_tryAfterMiss(
+    _: Env,
+    _: Receiver,
+    issuer: &Issuer,
+    ticket: u64,
+) -> i64 {
+    CounterWindow::of(issuer.generator()).map_or(NO_ID, |it| integer(|| it.after_miss(ticket)))
 }
 
 #[unsafe(no_mangle)]
@@ -64,6 +84,16 @@ extern "system" fn Java_nivid_Generator_tryUuid(
     let id = without_panic(|| issuer.try_uuid()).map(|id| id.as_u64_pair());
     id.map(|(high, low)| env.write(&halves, &[high as i64, low as i64]))
         .is_ok()
+}
+
+/// The low half of a new UUIDv7, if its high half is `high`. Otherwise that UUID is dropped, and
+/// the answer is zero, which is no UUID's low half.
+#[unsafe(no_mangle)]
+extern "system" fn Java_nivid_Generator_tryUuid7With(_: Env, _: Receiver, high: u64) -> u64 {
+    match without_panic(uuid7).map(|id| id.as_u64_pair()) {
+        Ok((own_high, low)) if own_high == high => low,
+        _ => 0,
+    }
 }
 
 /// The call's integers are the two halves.

@@ -5,7 +5,7 @@
 
 use std::ptr::null_mut;
 
-use jni_sys::{JNIEnv, JNINativeInterface__1_2, jobject, jsize};
+use jni_sys::{JNIEnv, JNINativeInterface__1_4, jobject, jsize};
 use nivid_bridge::nivid::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -24,15 +24,23 @@ pub(crate) struct Text(jobject);
 #[repr(transparent)]
 pub(crate) struct Longs(jobject);
 
+/// A `ByteBuffer`, or null.
+#[repr(transparent)]
+pub(crate) struct Buffer(jobject);
+
+impl Buffer {
+    pub(crate) const NULL: Self = Self(null_mut());
+}
+
 impl Text {
     pub(crate) const NULL: Self = Self(null_mut());
 }
 
 impl Env {
     #[inline]
-    fn functions(&self) -> &JNINativeInterface__1_2 {
-        // SAFETY: the JVM passed the pointer, and every JVM has the functions of version 1.2.
-        unsafe { &(**self.0).v1_2 }
+    fn functions(&self) -> &JNINativeInterface__1_4 {
+        // SAFETY: the JVM passed the pointer, and every JVM has the functions of version 1.4.
+        unsafe { &(**self.0).v1_4 }
     }
 
     /// Reads UTF-16, since JNI's own UTF-8 differs from the real one, and a key would hash otherwise.
@@ -83,5 +91,12 @@ impl Env {
         let array = Longs(unsafe { (self.functions().NewLongArray)(self.0, length) });
         self.write(&array, values);
         array
+    }
+
+    /// A view of `memory`, which Java must not use after that is freed.
+    pub(crate) fn buffer(self, memory: *const [u8]) -> Buffer {
+        let (start, length) = (memory.cast_mut().cast(), memory.len() as i64);
+        // SAFETY: the JVM only notes the address.
+        Buffer(unsafe { (self.functions().NewDirectByteBuffer)(self.0, start, length) })
     }
 }

@@ -3,6 +3,7 @@
 use futures_lite::future::block_on;
 use nivid::{Error, ErrorKind};
 use nivid_bridge::{Engine, Pending, next_log};
+use nivid_testbed::{Postgres, wait_until};
 use serde_json::{Value, json};
 
 fn engine(store: &tempfile::TempDir) -> Engine {
@@ -93,4 +94,21 @@ fn a_panic_becomes_an_error() {
     let error = block_on(Pending::<()>::new(async { panic!("on purpose") })).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::System);
     assert!(error.message().contains("on purpose"), "{error}");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; run scripts/test"]
+fn a_close_ends_the_connections_though_nothing_is_dropped() {
+    let postgres = Postgres::start();
+    let engine =
+        Engine::open(&json!({ "values": { "store": postgres.url() } }).to_string()).unwrap();
+    run(&engine, json!({ "call": "init" })).unwrap();
+    let _kept = block_on(engine.issuer("snowflake".into())).unwrap();
+    let others = "SELECT count(*) FROM pg_stat_activity \
+                  WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()";
+    assert_ne!(postgres.sql(others).trim(), "0");
+    run(&engine, json!({ "call": "close" })).unwrap();
+    wait_until("no connection is left", || {
+        postgres.sql(others).trim() == "0"
+    });
 }

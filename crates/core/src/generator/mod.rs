@@ -1,6 +1,7 @@
 //! The one type that application code takes IDs from, whatever their kind and wherever they are made.
 
 pub(crate) mod batch;
+pub(crate) mod counter_window;
 mod embedded;
 pub(crate) mod for_key;
 pub(crate) mod source;
@@ -162,8 +163,17 @@ impl Generator {
     }
 
     /// [`next_id`](Self::next_id), or [`WouldBlock`](crate::ErrorKind::WouldBlock) if that would wait.
-    #[inline]
+    #[inline(always)]
     pub fn try_next(&self) -> Result<Id> {
+        match &self.issuer {
+            Issuer::Snowflake(snowflake) => snowflake.try_next(),
+            Issuer::Counter(counter) => counter.try_next(),
+            _ => self.try_keyed_or_from_source(),
+        }
+    }
+
+    #[inline(never)]
+    fn try_keyed_or_from_source(&self) -> Result<Id> {
         self.calls().try_next()
     }
 

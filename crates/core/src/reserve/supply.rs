@@ -46,6 +46,10 @@ impl<S> Supply<S> {
         self.window.draw(wanted)
     }
 
+    pub(crate) fn window_memory(&self) -> *const [u8] {
+        std::ptr::slice_from_raw_parts((&raw const self.window).cast(), size_of::<Window>())
+    }
+
     pub(crate) fn lock(&self) -> Locked<'_, S> {
         Locked {
             window: &self.window,

@@ -18,6 +18,8 @@ pub(crate) const MAX_WINDOW: u64 = 1 << 16;
 #[repr(align(128))]
 struct Tickets(AtomicU64);
 
+/// The jar draws from a counter's window too, in `Window.java`. Change the two together.
+#[repr(C)]
 pub(crate) struct Window {
     end: AtomicU64,
     /// The value that ticket zero would have, wrapping.
@@ -25,6 +27,8 @@ pub(crate) struct Window {
     step: u64,
     tickets: Tickets,
 }
+
+const _: () = assert!(std::mem::offset_of!(Window, tickets) == 128 && size_of::<Window>() == 256);
 
 /// `count` values from `first`, each one step above the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +39,7 @@ pub(crate) struct Run {
 
 /// A ticket that was past the end of the window that its caller saw.
 #[derive(Debug)]
-pub(crate) struct MissedTicket(u64);
+pub(crate) struct MissedTicket(pub(crate) u64);
 
 /// One opening of the window.
 #[derive(Clone, Copy)]

@@ -176,6 +176,9 @@ pub trait Store: Send + Sync + 'static {
     fn is_local(&self) -> bool {
         false
     }
+
+    /// Closes the connections that are idle, without waiting. A later call connects again.
+    fn disconnect(&self) {}
 }
 
 impl<S: Store + ?Sized> Store for Arc<S> {
@@ -249,5 +252,9 @@ impl<S: Store + ?Sized> Store for Arc<S> {
 
     fn is_local(&self) -> bool {
         S::is_local(self)
+    }
+
+    fn disconnect(&self) {
+        S::disconnect(self);
     }
 }

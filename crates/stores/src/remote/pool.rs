@@ -94,15 +94,22 @@ impl<C: Connector> Pool<C> {
             }
         })
     }
-}
 
-impl<C: Connector> Drop for Pool<C> {
-    fn drop(&mut self) {
-        let idle = (self.connections.get()).map(|own| std::mem::take(&mut *own.idle()));
+    pub(crate) fn disconnect(&self) {
+        let idle = self.connections.get().map(|own| {
+            *own.settled() = None;
+            std::mem::take(&mut *own.idle())
+        });
         if let Some(idle) = idle.filter(|idle| !idle.is_empty()) {
             // Drivers expect to say goodbye on the thread that they run on.
             let _ = runtime::spawn(async move { drop(idle) });
         }
+    }
+}
+
+impl<C: Connector> Drop for Pool<C> {
+    fn drop(&mut self) {
+        self.disconnect();
     }
 }
 

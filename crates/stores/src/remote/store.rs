@@ -26,6 +26,10 @@ impl<C: Connector<Connection: Records>> Store for PooledStore<C> {
         self.0.location()
     }
 
+    fn disconnect(&self) {
+        self.0.disconnect();
+    }
+
     fn get<'a>(&'a self, key: &'a str, deadline: Instant) -> StoreFuture<'a, Option<String>> {
         let key = Arc::<str>::from(key);
         Box::pin(self.0.call(deadline, true, move |records| {

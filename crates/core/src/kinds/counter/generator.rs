@@ -99,8 +99,12 @@ impl Counter {
         self.draw().or_else(|missed| self.try_for_one(missed))
     }
 
+    pub(crate) fn window_memory(&self) -> *const [u8] {
+        self.blocks.supply.window_memory()
+    }
+
     #[cold]
-    fn try_for_one(&self, missed: Option<MissedTicket>) -> Result<Id> {
+    pub(crate) fn try_for_one(&self, missed: Option<MissedTicket>) -> Result<Id> {
         let issuer = self.counts.issuer()?;
         match issuer.attempt(missed, &mut CallState::Polling, 1) {
             Ok(run) => Ok(Id::new(run.first)),

@@ -65,7 +65,15 @@ impl Snowflake {
     /// The next ID, or [`WouldBlock`](crate::ErrorKind::WouldBlock) with the time to wait.
     #[inline]
     pub fn try_next(&self) -> Result<Id> {
-        self.draw().map_or_else(|| self.keyed(None)?.try_next(), Ok)
+        match self.draw() {
+            Some(id) => Ok(id),
+            None => self.try_next_slowly(),
+        }
+    }
+
+    #[cold]
+    fn try_next_slowly(&self) -> Result<Id> {
+        self.keyed(None)?.try_next()
     }
 
     /// [`next_id`](Self::next_id), on any executor and without blocking it.

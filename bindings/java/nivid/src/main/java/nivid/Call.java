@@ -63,13 +63,16 @@ final class Call {
     private static String park(long call, long[] integers, BooleanSupplier givesUp) {
         Wakes.subscribe(call);
         try {
-            // The first poll here finds what a wake before the subscription announced.
-            String reply = poll(call, integers);
-            while (reply == null && !givesUp.getAsBoolean()) {
+            while (true) {
+                // It polls after subscribing, and once more before giving up, so no answer is
+                // missed.
+                boolean isLastPoll = givesUp.getAsBoolean();
+                String reply = poll(call, integers);
+                if (reply != null || isLastPoll) {
+                    return reply;
+                }
                 LockSupport.parkNanos(Call.class, LONGEST_PARK);
-                reply = poll(call, integers);
             }
-            return reply;
         } finally {
             Wakes.unsubscribe(call);
         }

@@ -2,6 +2,7 @@ package nivid;
 
 import static java.util.Objects.requireNonNull;
 
+import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
@@ -24,10 +25,20 @@ public final class Generator {
     private final long issuer;
     private final Map<String, Object> description;
 
+    /** Null unless it is a counter that Java can draw from. */
+    private final Window window;
+
+    private final boolean makesUuid7;
+
+    /** Only a guess at the next one's, so any thread may write it. */
+    private long lastHighHalf;
+
     Generator(Session session, long issuer) {
         this.session = session;
         this.issuer = issuer;
         description = JsonReader.asMap(query("call", "describe"));
+        window = Window.over(windowMemory(issuer));
+        makesUuid7 = "uuid7".equals(kind()) && !(Boolean) description.get("is_remote");
     }
 
     /** Its name. */
@@ -57,8 +68,12 @@ public final class Generator {
 
     /** The next ID of an integer kind. It is never negative. */
     public long nextLong() {
-        long id = tryLong(issuer);
+        long id = window != null ? window.draw(this) : tryLong(issuer);
         return id >= 0 ? id : awaitLong(null);
+    }
+
+    long tryAfterMiss(long ticket) {
+        return tryAfterMiss(issuer, ticket);
     }
 
     /** The next ID for {@code key}, which fills the shard field or chooses the count. */
@@ -96,10 +111,18 @@ public final class Generator {
 
     /** The next ID of the kind uuid7 or uuid4, or the 128 bits of a ulid. */
     public UUID nextUuid() {
+        // A native method returns 64 bits cheaply, and in a burst the other 64 seldom change.
+        long high = lastHighHalf;
+        long low = makesUuid7 ? tryUuid7With(high) : 0;
+        return low != 0 ? new UUID(high, low) : nextWholeUuid();
+    }
+
+    private UUID nextWholeUuid() {
         long[] halves = new long[2];
         if (!tryUuid(issuer, halves)) {
             Call.await(startUuid(issuer), halves);
         }
+        lastHighHalf = halves[0];
         return new UUID(halves[0], halves[1]);
     }
 
@@ -194,6 +217,12 @@ public final class Generator {
     }
 
     private native long tryLong(long address);
+
+    private native ByteBuffer windowMemory(long address);
+
+    private native long tryAfterMiss(long address, long ticket);
+
+    private static native long tryUuid7With(long high);
 
     private native long tryLongForText(long address, String key);
 

@@ -1,7 +1,6 @@
 package nivid;
 
 import java.lang.ref.PhantomReference;
-import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -45,14 +44,13 @@ final class Lifetime extends PhantomReference<Session> {
 
     private static boolean freeNext() {
         try {
-            Reference<? extends Session> next = UNREACHABLE.remove();
-            Lifetime ended = (Lifetime) next;
+            Lifetime ended = (Lifetime) UNREACHABLE.remove();
             UNFREED.remove(ended);
             Session.free(ended.number);
             ended.releaseThreads();
+            return true;
         } catch (InterruptedException nudged) {
-            // The daemon now looks whether it is still needed.
+            return false;
         }
-        return false;
     }
 }

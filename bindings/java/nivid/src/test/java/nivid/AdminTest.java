@@ -16,10 +16,10 @@ import java.util.function.Consumer;
 class AdminTest extends OnAStore {
     @Test
     void aRaiseReachesNumbersThatThisJvmHasReserved() {
-        Generator users = generator("users");
-        users.take(100);
-        assertEquals("5000", nivid().raise("users", "5000").get("above"));
-        assertEquals(5001, users.nextLong());
+        Generator evens = generator("evens");
+        assertEquals(asList(2L, 4L), asList(evens.nextLong(), evens.nextLong()));
+        assertEquals("5000", nivid().raise("evens", "5000").get("above"));
+        assertEquals(5002, evens.nextLong());
         nivid().generatorAdmin("seats").raiseAll(asList(1, 3, 2));
         assertEquals(4, generator("seats").nextLong());
         nivid().generatorAdmin("tenants").key("a").raise("9");

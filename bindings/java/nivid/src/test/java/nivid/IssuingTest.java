@@ -43,6 +43,35 @@ class IssuingTest extends OnAStore {
         assertEquals(5007, generator("users").nextLong());
     }
 
+    /** Java draws from the window itself for nextLong, and Rust does for next. */
+    @Test
+    void javaAndRustShareACounterWithoutARepeatOrAGap() throws Exception {
+        Generator evens = generator("evens");
+        Set<Long> seen = ConcurrentHashMap.newKeySet();
+        Callable<Void> take =
+                () -> {
+                    for (int i = 0; i < 20_000; i++) {
+                        assertTrue(
+                                seen.add(
+                                        i % 10 == 0
+                                                ? Long.parseLong(evens.next())
+                                                : evens.nextLong()));
+                    }
+                    return null;
+                };
+        inThreads(4, take);
+        assertTrue(seen.stream().allMatch(id -> id > 0 && id % 2 == 0));
+        assertEquals(160_000, Collections.max(seen));
+    }
+
+    private static void inThreads(int count, Callable<Void> work) throws Exception {
+        ExecutorService threads = Executors.newCachedThreadPool();
+        for (Future<Void> outcome : threads.invokeAll(Collections.nCopies(count, work))) {
+            outcome.get();
+        }
+        threads.shutdown();
+    }
+
     @Test
     void aGeneratorIsSharedAndDescribesItself() {
         Generator payments = generator("payments");
@@ -155,11 +184,7 @@ class IssuingTest extends OnAStore {
                     }
                     return null;
                 };
-        ExecutorService threads = Executors.newCachedThreadPool();
-        for (Future<Void> outcome : threads.invokeAll(Collections.nCopies(8, take))) {
-            outcome.get();
-        }
-        threads.shutdown();
+        inThreads(8, take);
     }
 
     @Test
