@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::routing::{self, Question};
-use crate::{Issuer, Pending, json, logs, vesta};
+use crate::{Issuer, Pending, exit, json, logs, vesta};
 
 /// A [`Nivid`], with the calls that a binding needs. Clones share it.
 ///
@@ -107,6 +107,11 @@ impl Engine {
             }
         };
         Ok(Self(Arc::new(Nivid::new(settings?))))
+    }
+
+    /// Closes it when the process exits, if it still exists then. That does nothing on Windows.
+    pub fn close_at_exit(&self) {
+        exit::enlist(&self.0);
     }
 
     /// The library's own object.

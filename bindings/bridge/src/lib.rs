@@ -5,12 +5,14 @@
 //! waits for in its own way. No rule about IDs is here: those are all in `nivid`.
 
 mod engine;
+mod exit;
 mod health;
 mod issuer;
 mod json;
 mod logs;
 mod pending;
 mod routing;
+mod spelling;
 mod vesta;
 
 pub use nivid;
@@ -19,3 +21,4 @@ pub use self::engine::Engine;
 pub use self::issuer::{Issued, Issuer};
 pub use self::logs::{LogRecord, next_log};
 pub use self::pending::{Pending, without_panic};
+pub use self::spelling::Spelling;

@@ -31,7 +31,7 @@ impl<T: Send + 'static> Pending<T> {
     }
 
     /// Runs `call`, which blocks, on a thread of its own. Once that has begun, it runs to its end.
-    pub(crate) fn on_thread(call: impl FnOnce() -> Result<T> + Send + 'static) -> Self {
+    pub fn on_thread(call: impl FnOnce() -> Result<T> + Send + 'static) -> Self {
         static THREADS: OnceBox<PerProcess<Arc<Semaphore>>> = OnceBox::new();
         Self::new(async {
             let threads = PerProcess::in_static(&THREADS, || Semaphore::new(MAX_THREADS).into());

@@ -7,7 +7,6 @@
 #![allow(unsafe_code, reason = "JNI is a C interface")]
 
 mod call;
-mod exit;
 mod generator;
 mod jvm;
 mod reply;

@@ -9,7 +9,7 @@ use nivid_bridge::{Engine, Issuer, Pending, without_panic};
 
 use crate::call::{Answer, Call};
 use crate::jvm::{Env, Receiver, Text};
-use crate::{exit, lock, reply};
+use crate::{lock, reply};
 
 static SESSIONS: Mutex<BTreeMap<i64, Arc<Session>>> = Mutex::new(BTreeMap::new());
 
@@ -22,10 +22,6 @@ struct Session {
 fn find(session: i64) -> Result<Arc<Session>> {
     let found = lock(&SESSIONS).get(&session).cloned();
     found.ok_or_else(|| Error::new(ErrorKind::Closed, "this Nivid was closed; make another"))
-}
-
-pub(crate) fn engines() -> Vec<Engine> {
-    Vec::from_iter(lock(&SESSIONS).values().map(|it| it.engine.clone()))
 }
 
 #[unsafe(no_mangle)]
@@ -41,7 +37,7 @@ extern "system" fn Java_nivid_Session_open(env: Env, _: Receiver, origin: Text) 
             engine: Engine::open(&env.read(&origin)?.unwrap_or_default())?,
             issuers: Mutex::default(),
         };
-        exit::give_back_at_exit();
+        session.engine.close_at_exit();
         let number = LAST.fetch_add(1, Relaxed);
         lock(&SESSIONS).insert(number, Arc::new(session));
         Ok(number.to_string())

@@ -6,6 +6,7 @@ mod behaviour;
 mod bridge;
 mod faults;
 mod jar;
+mod node;
 mod shardingsphere;
 mod site;
 mod spring;

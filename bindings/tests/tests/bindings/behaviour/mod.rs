@@ -11,8 +11,8 @@ use nivid::Nivid;
 use nivid_testbed::Port;
 
 use self::process::Process;
-use crate::jar;
 use crate::site::Site;
+use crate::{jar, node};
 
 const TABLE: &str = include_str!("../../../behaviour.txt");
 const GENERATORS: &str = include_str!("../../../behaviour.toml");
@@ -38,6 +38,12 @@ fn in_rust() {
 #[ignore = "needs Java; run scripts/test"]
 fn in_java() {
     check(Process::start(jar::program("Behaviour")));
+}
+
+#[test]
+#[ignore = "needs Node; run scripts/test"]
+fn in_node() {
+    check(Process::start(node::program("behaviour.js")));
 }
 
 trait Runner {

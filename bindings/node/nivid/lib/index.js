@@ -1,0 +1,59 @@
+"use strict";
+// `import` loads this file too, so that a program has one instance however it loads the package.
+
+const { fileURLToPath } = require("node:url");
+const check = require("./arguments");
+const { valueOf } = require("./calls");
+const { NividError, invalid } = require("./error");
+const { isRecord, write } = require("./json");
+const { setLogger, startLog } = require("./logs");
+const { native } = require("./native");
+const { Nivid } = require("./nivid");
+
+/** @import * as Api from "./api" */
+
+/** @type {typeof Api.open} */
+const open = async (path, options) => {
+  const { store, signal } = check.options(options, ["store"]);
+  const file = path instanceof URL && path.protocol === "file:" ? fileURLToPath(path) : path;
+  const config = file === undefined ? file : check.text(file, "the settings file's path");
+  return openFrom({ find: { config, store } }, signal);
+};
+
+/** @type {typeof Api.fromText} */
+const fromText = async (toml, options) =>
+  openFrom({ text: check.text(toml, "the settings' text") }, check.options(options).signal);
+
+/** @type {typeof Api.fromValues} */
+const fromValues = async (settings, options) =>
+  openFrom({ values: checked(settings) }, check.options(options).signal);
+
+/** @type {typeof Api.fromProperties} */
+const fromProperties = async (settings, options) =>
+  openFrom({ properties: checked(settings) }, check.options(options).signal);
+
+/**
+ * With `store: process.env.UNSET`, each host would fall back on a store of its own.
+ * @param {unknown} settings
+ */
+function checked(settings) {
+  if (!isRecord(settings)) throw invalid("give the settings as an object with the file's keys");
+  const named = Object.keys(settings).filter((key) => /^(store|servers(\[\d+\])?)$/.test(key));
+  if (named.length > 0 && named.every((key) => (settings[key] ?? null) === null)) {
+    throw invalid(`the setting ${named[0]} has no value; is its environment variable set?`);
+  }
+  return settings;
+}
+
+/**
+ * @param {object} origin
+ * @param {AbortSignal | undefined} signal
+ */
+async function openFrom(origin, signal) {
+  const call = native.open(write(origin));
+  startLog();
+  return new Nivid(await valueOf(call, signal));
+}
+
+// Node finds the names for `import` in this one plain object.
+module.exports = { NividError, fromProperties, fromText, fromValues, open, setLogger };
