@@ -90,7 +90,7 @@ extern "system" fn Java_nivid_Generator_tryUuid(
 /// the answer is zero, which is no UUID's low half.
 #[unsafe(no_mangle)]
 extern "system" fn Java_nivid_Generator_tryUuid7With(_: Env, _: Receiver, high: u64) -> u64 {
-    match without_panic(uuid7).map(|id| id.as_u64_pair()) {
+    match without_panic(|| Ok(uuid7()?.as_u64_pair())) {
         Ok((own_high, low)) if own_high == high => low,
         _ => 0,
     }

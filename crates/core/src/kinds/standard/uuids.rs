@@ -38,7 +38,8 @@ pub fn uuid4() -> Result<Uuid> {
 /// assert!(first < second);
 /// # Ok::<(), nivid::Error>(())
 /// ```
-#[inline]
+// Returned through memory, its unaligned bytes stall the caller that reads them.
+#[inline(always)]
 pub fn uuid7() -> Result<Uuid> {
     let random = random::word()? >> (64 - RANDOM_BITS);
     let leading = rising::next()?;
