@@ -19,8 +19,8 @@ pub const SECTION: Section = Section {
 
 /// Each round gives every contestant a new JVM, in turn, so that noise falls on all alike.
 const ROUNDS: usize = 3;
-/// The smallest object has 16 bytes. JMH's own records come to less than this for each ID.
-const NO_ALLOCATION: Target = Target::Under(0.1);
+/// The smallest object has 16 bytes. This leaves room for a class that loads, and a rare wait.
+const NO_ALLOCATION: Target = Target::Under(0.01);
 
 type Peers = &'static [(&'static str, &'static str)];
 
@@ -28,6 +28,7 @@ type Peers = &'static [(&'static str, &'static str)];
 const SNOWFLAKES: Peers = &[
     ("cosId", "CosId"),
     ("hutool", "Hutool"),
+    // It reads a time that a thread of its own keeps, as `clock = "ticker"` does.
     ("myBatisPlus", "MyBatis-Plus"),
     ("yitter", "yitter"),
 ];
@@ -38,12 +39,6 @@ const UUIDS: Peers = &[
     ("uuidCreatorFast", "uuid-creator, fast"),
 ];
 
-struct Lap {
-    method: String,
-    nanoseconds: f64,
-    bytes: f64,
-}
-
 fn run(report: &mut Report) -> Result<()> {
     output_of(Command::new(repository("scripts/package")).arg("--for-bench"))?;
     for (what, class, threads, peers, ratio) in [
@@ -53,45 +48,39 @@ fn run(report: &mut Report) -> Result<()> {
         ("UUIDv7", "Uuids", 1, UUIDS, 0.7),
     ] {
         let laps = race(class, threads)?;
-        let median_of = |method: &str, figure: fn(&Lap) -> f64| {
-            let own = laps.iter().filter(|lap| lap.method == method);
-            let mut figures: Vec<f64> = own.map(figure).collect();
-            ensure!(figures.len() == ROUNDS, "JMH did not run {class}.{method}");
-            Ok(median(&mut figures))
+        let time_of = |method: &str| {
+            let own = laps.iter().filter(|lap| lap.0 == method);
+            let mut times: Vec<f64> = own.map(|lap| lap.1).collect();
+            ensure!(times.len() == ROUNDS, "JMH did not run {class}.{method}");
+            Ok(median(&mut times))
         };
-        let time_of = |method| median_of(method, |lap| lap.nanoseconds);
         let peer = |&(method, name)| time_of(method).map(|value| Figure { name, value });
         let peers = peers.iter().map(peer).collect::<Result<Vec<_>>>()?;
         report.versus(what, "ns", time_of("nivid")?, &peers, Target::AtMost(ratio));
-        if class == "Snowflakes" {
-            let bytes = median_of("nivid", |lap| lap.bytes)?;
-            report.absolute("  allocated for each ID", "B", bytes, NO_ALLOCATION);
-        }
     }
+    let bytes = program(&["nivid.bench.Allocation"])?.trim().parse()?;
+    report.absolute("allocated for each Snowflake", "B", bytes, NO_ALLOCATION);
     Ok(())
 }
 
-fn race(class: &str, threads: usize) -> Result<Vec<Lap>> {
-    let (directory, mut laps) = (scratch()?, Vec::new());
+/// Each run's method, and its nanoseconds an ID.
+fn race(class: &str, threads: usize) -> Result<Vec<(String, f64)>> {
+    let mut laps = Vec::new();
     for _ in 0..ROUNDS {
-        // Not the tests' JVM, whose options hold the compiler back. JMH would hand those down.
-        let mut jmh = Command::new("java");
-        jmh.args(["-cp", &class_path("bench")]);
-        jmh.args(["nivid.bench.Race", class, &threads.to_string()]);
-        for line in output_of(jmh.current_dir(&directory))?.lines() {
-            laps.push(lap(line).with_context(|| format!("JMH printed {line:?}"))?);
+        for line in program(&["nivid.bench.Race", class, &threads.to_string()])?.lines() {
+            let lap = line.split_once(' ');
+            let lap = lap.and_then(|(method, time)| Some((method.to_owned(), time.parse().ok()?)));
+            laps.push(lap.with_context(|| format!("JMH printed {line:?}"))?);
         }
     }
     Ok(laps)
 }
 
-fn lap(line: &str) -> Option<Lap> {
-    let mut words = line.split(' ');
-    Some(Lap {
-        method: words.next()?.to_owned(),
-        nanoseconds: words.next()?.parse().ok()?,
-        bytes: words.next()?.parse().ok()?,
-    })
+/// Not on the tests' JVM, whose options hold the compiler back. JMH would hand those down.
+fn program(arguments: &[&str]) -> Result<String> {
+    let (mut java, directory) = (Command::new("java"), scratch()?);
+    java.args(["-cp", &class_path("bench")]).args(arguments);
+    output_of(java.current_dir(&directory))
 }
 
 fn output_of(command: &mut Command) -> Result<String> {

@@ -1,6 +1,5 @@
 package nivid.bench;
 
-import org.openjdk.jmh.profile.GCProfiler;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
@@ -16,8 +15,8 @@ public final class Race {
     }
 
     /**
-     * Takes a class and a number of threads. Prints a line for each contestant: its name, and for
-     * each ID the nanoseconds in the median burst and the bytes allocated.
+     * Takes a class and a number of threads. Prints a line for each contestant: its name, and the
+     * nanoseconds for each ID in the median burst.
      */
     public static void main(String[] arguments) throws RunnerException {
         int threads = Integer.parseInt(arguments[1]);
@@ -25,19 +24,16 @@ public final class Race {
                 new OptionsBuilder()
                         .include(arguments[0])
                         .threads(threads)
-                        .addProfiler(GCProfiler.class)
                         .shouldFailOnError(true)
                         .verbosity(VerboseMode.SILENT)
                         .build();
         for (RunResult run : new Runner(options).run()) {
             double nanos = run.getPrimaryResult().getStatistics().getPercentile(50);
-            double bytes = run.getSecondaryResults().get("gc.alloc.rate.norm").getScore() * threads;
             System.out.printf(
                     Locale.ROOT,
-                    "%s %f %f%n",
+                    "%s %f%n",
                     run.getPrimaryResult().getLabel(),
-                    nanos / Bursts.BURST_IDS,
-                    bytes / Bursts.BURST_IDS);
+                    nanos / Bursts.BURST_IDS);
         }
     }
 }
