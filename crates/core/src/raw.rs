@@ -7,7 +7,7 @@ pub mod runtime;
 
 pub use self::dry_run::DryRunStore;
 pub use crate::fork::{PerProcess, spawn_thread};
-pub use crate::generator::counter_window::CounterWindow;
+pub use crate::generator::shared_window::SharedWindow;
 pub use crate::generator::source::{Slots, Source, SourceFuture, not_integers, spell};
 pub use crate::layout::route::DOUBTED_START_MS;
 pub use crate::public::{KeyUse, PublicCodec, PublicKeyRecord};

@@ -3,7 +3,7 @@
 //! Each gets the address of an issuer. Its session frees that only when the receiver is unreachable.
 //! A `try` method that fails says no more than that: the slow call that follows waits, or tells why.
 
-use nivid_bridge::nivid::raw::CounterWindow;
+use nivid_bridge::nivid::raw::SharedWindow;
 use nivid_bridge::nivid::{Id, Result, uuid7};
 use nivid_bridge::{Issuer, without_panic};
 
@@ -30,7 +30,7 @@ extern "system" fn Java_nivid_Generator_windowMemory(
     _: Receiver,
     issuer: &Issuer,
 ) -> Buffer {
-    CounterWindow::of(issuer.generator()).map_or(Buffer::NULL, |it| env.buffer(it.memory()))
+    SharedWindow::of(issuer.generator()).map_or(Buffer::NULL, |it| env.buffer(it.memory()))
 }
 
 #[unsafe(no_mangle)]
@@ -40,7 +40,7 @@ extern "system" fn Java_nivid_Generator_tryAfterMiss(
     issuer: &Issuer,
     ticket: u64,
 ) -> i64 {
-    CounterWindow::of(issuer.generator()).map_or(NO_ID, |it| integer(|| it.after_miss(ticket)))
+    SharedWindow::of(issuer.generator()).map_or(NO_ID, |it| integer(|| it.after_miss(ticket)))
 }
 
 #[unsafe(no_mangle)]

@@ -56,7 +56,12 @@ fn run(report: &mut Report) -> Result<()> {
         };
         let peer = |&(method, name)| time_of(method).map(|value| Figure { name, value });
         let peers = peers.iter().map(peer).collect::<Result<Vec<_>>>()?;
-        report.versus(what, "ns", time_of("nivid")?, &peers, Target::AtMost(ratio));
+        let target = Target::AtMost(ratio);
+        report.versus(what, "ns", time_of("nivid")?, &peers, target);
+        if class == "Snowflakes" {
+            let what = format!("{what}, ticker");
+            report.versus(&what, "ns", time_of("nividTicker")?, &peers, target);
+        }
     }
     let bytes = program(&["nivid.bench.Allocation"])?.trim().parse()?;
     report.absolute("allocated for each Snowflake", "B", bytes, NO_ALLOCATION);

@@ -1,9 +1,9 @@
 //! The one type that application code takes IDs from, whatever their kind and wherever they are made.
 
 pub(crate) mod batch;
-pub(crate) mod counter_window;
 mod embedded;
 pub(crate) mod for_key;
+pub(crate) mod shared_window;
 pub(crate) mod source;
 
 use std::fmt;

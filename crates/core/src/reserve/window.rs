@@ -18,7 +18,7 @@ pub(crate) const MAX_WINDOW: u64 = 1 << 16;
 #[repr(align(128))]
 struct Tickets(AtomicU64);
 
-/// The jar draws from a counter's window too, in `Window.java`. Change the two together.
+/// The jar draws from it too, in `Window.java`. Change the two together.
 #[repr(C)]
 pub(crate) struct Window {
     end: AtomicU64,

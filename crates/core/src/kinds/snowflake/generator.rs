@@ -56,6 +56,10 @@ impl Snowflake {
         Some(Id::new(self.fast_path.as_ref()?.draw(1)?.first))
     }
 
+    pub(crate) fn window_memory(&self) -> Option<*const [u8]> {
+        self.fast_path.as_ref()?.window_memory()
+    }
+
     /// Every call of a forked child comes this way, so it too starts without the lock.
     #[cold]
     fn next_id_slowly(&self) -> Result<Id> {

@@ -49,6 +49,11 @@ impl FastPath {
         }
         self.supply.draw(wanted).ok()
     }
+
+    /// `None` if each draw has to check the clock.
+    pub(super) fn window_memory(&self) -> Option<*const [u8]> {
+        (self.freshness.is_none()).then(|| self.supply.window_memory())
+    }
 }
 
 #[inline]

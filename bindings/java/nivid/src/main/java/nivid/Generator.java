@@ -25,7 +25,7 @@ public final class Generator {
     private final long issuer;
     private final Map<String, Object> description;
 
-    /** Null unless it is a counter that Java can draw from. */
+    /** Null unless Java can draw from it. */
     private final Window window;
 
     private final boolean makesUuid7;

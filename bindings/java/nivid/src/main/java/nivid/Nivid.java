@@ -41,7 +41,8 @@ public final class Nivid implements AutoCloseable {
         return find(settingsFile.toString(), null);
     }
 
-    static Nivid find(String config, String store) {
+    /** As the command with {@code --config} and {@code --store}. Either may be null. */
+    public static Nivid find(String config, String store) {
         return new Nivid("find", Json.object("config", config, "store", store));
     }
 

@@ -6,9 +6,9 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /**
- * Draws from a counter's window in native memory, since a native call alone costs more than the
+ * Draws from a generator's window in native memory, since a native call alone costs more than the
  * draw. No number is held here, so a raise or a close stops this as it stops every other caller.
- * Rust's {@code CounterWindow} has the steps, and {@code window.rs} why they are safe.
+ * Rust's {@code SharedWindow} has the steps, and {@code window.rs} why they are safe.
  */
 final class Window {
     private static final int END = 0;

@@ -11,6 +11,7 @@ import static java.util.Arrays.asList;
 
 import org.junit.jupiter.api.Test;
 
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -29,7 +30,7 @@ import java.util.concurrent.Future;
 class IssuingTest extends OnAStore {
     @Test
     void integersRiseThroughEveryCall() {
-        for (String name : asList("orders", "users")) {
+        for (String name : asList("orders", "events", "users")) {
             Generator ids = generator(name);
             long[] batch = new long[5000];
             List<Long> all = new ArrayList<>(asList(ids.nextLong(), Long.valueOf(ids.next())));
@@ -62,6 +63,26 @@ class IssuingTest extends OnAStore {
         inThreads(4, take);
         assertTrue(seen.stream().allMatch(id -> id > 0 && id % 2 == 0));
         assertEquals(160_000, Collections.max(seen));
+    }
+
+    @Test
+    void drawsFromATickersWindowNeverRepeatFollowTheClockAndEndAtClose() throws Exception {
+        Generator events = generator("events");
+        Set<Long> seen = ConcurrentHashMap.newKeySet();
+        inThreads(
+                4,
+                () -> {
+                    for (int i = 0; i < 20_000; i++) {
+                        assertTrue(seen.add(events.nextLong()));
+                        assertTrue(i % 10 != 0 || seen.add(Long.valueOf(events.next())));
+                    }
+                    return null;
+                });
+        Instant later = events.decode(Collections.max(seen)).time().get().plusMillis(50);
+        await(() -> events.decode(events.nextLong()).time().get().isAfter(later));
+        assertTrue(Instant.now().isAfter(later));
+        nivid().close();
+        assertFails(ErrorKind.CLOSED, "closed", events::nextLong);
     }
 
     private static void inThreads(int count, Callable<Void> work) throws Exception {

@@ -31,6 +31,7 @@ abstract class OnAStore {
                             + " }",
                     "slow = { layout = 'time:41,node:4,sequence:1', tick = '10ms', epoch ="
                             + " 2026-01-01, max_ahead = '0s' }",
+                    "events = { clock = 'ticker' }",
                     "users = { kind = 'counter' }",
                     "evens = { kind = 'counter', step = 2, offset = 2, block = 50000 }",
                     "seats = { kind = 'counter' }",

@@ -36,6 +36,13 @@ public class Snowflakes extends Bursts {
     }
 
     @Benchmark
+    public void nividTicker(Store store, Part part, Blackhole sink) {
+        for (int i = 0; i < part.ids(); i++) {
+            sink.consume(store.ticker().nextLong());
+        }
+    }
+
+    @Benchmark
     public void cosId(Part part, Blackhole sink) {
         for (int i = 0; i < part.ids(); i++) {
             sink.consume(cosId.generate());

@@ -13,10 +13,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** Generators with default settings, on a new durable store in the working directory. */
+/** Generators on a new durable store in the working directory. */
 @State(Scope.Benchmark)
 public class Store {
     private Generator snowflake;
+    private Generator ticker;
     private Generator counter;
     private Generator uuid7;
     private Nivid nivid;
@@ -24,21 +25,25 @@ public class Store {
     @Setup
     public void open() throws IOException {
         Path directory = Files.createTempDirectory(Path.of("."), "store-").toAbsolutePath();
-        nivid =
-                Nivid.fromValues(
-                        Map.of(
-                                "store",
-                                directory,
-                                "generators",
-                                Map.of("orders", Map.of(), "users", Map.of("kind", "counter"))));
+        Map<String, ?> generators =
+                Map.of(
+                        "orders", Map.of(),
+                        "events", Map.of("clock", "ticker"),
+                        "users", Map.of("kind", "counter"));
+        nivid = Nivid.fromValues(Map.of("store", directory, "generators", generators));
         nivid.init();
         snowflake = nivid.generator("orders");
+        ticker = nivid.generator("events");
         counter = nivid.generator("users");
         uuid7 = nivid.generator("uuid7");
     }
 
     Generator snowflake() {
         return snowflake;
+    }
+
+    Generator ticker() {
+        return ticker;
     }
 
     Generator counter() {

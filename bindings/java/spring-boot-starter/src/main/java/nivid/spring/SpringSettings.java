@@ -1,6 +1,5 @@
 package nivid.spring;
 
-import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -17,7 +16,6 @@ import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.EnumerablePropertySource;
 import org.springframework.core.env.PropertySource;
 import org.springframework.util.ObjectUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** The {@code nivid.*} properties of an application, as Nivid's settings. */
 final class SpringSettings {
@@ -136,7 +134,7 @@ final class SpringSettings {
         String store = others.remove(STORE);
         String config = others.remove(CONFIG);
         if (others.isEmpty()) {
-            return findAsTheCommandDoes(config, store);
+            return Nivid.find(config, store);
         }
         if (config != null) {
             throw new SetupException(
@@ -150,12 +148,5 @@ final class SpringSettings {
             others.put(STORE, escape(store));
         }
         return Nivid.fromProperties(others);
-    }
-
-    /** The jar has no public way to name both a file and a store. */
-    private static Nivid findAsTheCommandDoes(String config, String store) {
-        Method find = ReflectionUtils.findMethod(Nivid.class, "find", String.class, String.class);
-        ReflectionUtils.makeAccessible(find);
-        return (Nivid) ReflectionUtils.invokeMethod(find, null, config, store);
     }
 }
