@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use futures_lite::future::block_on;
@@ -41,6 +42,11 @@ impl Client {
     /// Settings for the servers' generator called `name`. An empty name means their default one.
     pub fn generator(&self, name: impl Into<String>) -> RemoteBuilder {
         RemoteBuilder::new(self.0.clone(), name.into())
+    }
+
+    /// Stops its generators, and those of its clones. Their calls then give `closed`.
+    pub fn close(&self) {
+        self.0.is_closed.store(true, Relaxed);
     }
 }
 

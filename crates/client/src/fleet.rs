@@ -1,6 +1,6 @@
 //! The servers together: which to ask, when to ask the next, and whether they share a store.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use futures_util::StreamExt;
@@ -49,6 +49,7 @@ pub(crate) struct Fleet {
     /// From the application, or else from the first server to report one. A forked child is held to
     /// it too.
     store_id: OnceBox<String>,
+    pub(crate) is_closed: AtomicBool,
 }
 
 impl Fleet {
@@ -64,6 +65,7 @@ impl Fleet {
             timeout,
             preferred: AtomicUsize::new(0),
             store_id: store_id.map_or_else(OnceBox::new, |id| OnceBox::with_value(Box::new(id))),
+            is_closed: AtomicBool::new(false),
         }
     }
 

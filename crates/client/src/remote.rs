@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use nivid_core::format::Format;
-use nivid_core::raw::{PerProcess, Slots, Source, SourceFuture, runtime};
+use nivid_core::raw::{PerProcess, Slots, Source, SourceFuture, not_integers, runtime};
 use nivid_core::{Error, ErrorKind, Generator, Result};
 use nivid_proto::{Batch, NextRequest};
 
@@ -96,6 +96,8 @@ impl RemoteBuilder {
             name: self.name,
             prefetch,
             fallback,
+            gives_text: self.format.as_ref().is_some_and(|it| !it.is_integer()),
+            is_closed: AtomicBool::new(false),
         };
         Ok(Generator::new(RemoteSource(Arc::new(remote)), self.format))
     }
@@ -146,6 +148,9 @@ struct Remote {
     name: String,
     prefetch: Option<Prefetch>,
     fallback: Option<Fallback>,
+    /// Without a format, only a server's reply tells.
+    gives_text: bool,
+    is_closed: AtomicBool,
 }
 
 /// Shared with the tasks that fetch for it.
@@ -170,6 +175,7 @@ impl Source for RemoteSource {
 
     fn try_fill_one(&self, key: Option<&str>, mut slot: Slots<'_>) -> Result<()> {
         let remote = &self.0;
+        remote.admit(&slot)?;
         match (remote.fallback_in_use(), slot) {
             (Some(fallback), Slots::Integers([id])) => {
                 return fallback.generator(key)?.try_next().map(|new| *id = new);
@@ -208,10 +214,28 @@ impl Source for RemoteSource {
     fn is_remote(&self) -> bool {
         true
     }
+
+    fn close(&self) -> SourceFuture<'_> {
+        self.0.is_closed.store(true, Relaxed);
+        Box::pin(async { Ok(()) })
+    }
 }
 
 impl Remote {
+    /// Refuses a call before it has used up a number.
+    fn admit(&self, slots: &Slots<'_>) -> Result<()> {
+        if self.is_closed.load(Relaxed) || self.fleet.is_closed.load(Relaxed) {
+            let message = "the generator was closed; open it again";
+            return Err(Error::new(ErrorKind::Closed, message));
+        }
+        match slots {
+            Slots::Integers(_) if self.gives_text => Err(not_integers()),
+            _ => Ok(()),
+        }
+    }
+
     async fn fill(self: &Arc<Self>, key: Option<&str>, slots: &mut Slots<'_>) -> Result<()> {
+        self.admit(slots)?;
         let prefetch = self.prefetch.as_ref().filter(|_| key.is_none());
         if let Some(prefetch) = prefetch {
             prefetch.draw(slots)?;

@@ -39,6 +39,7 @@ mod generator_admin;
 mod kinds;
 mod nearest;
 mod nivid;
+mod opening;
 mod public_ids;
 pub mod query;
 pub mod recover;

@@ -18,6 +18,7 @@ use serde::Serialize;
 
 use crate::config::{ClientSettings, GeneratorSettings, Overrides, Scope, Settings};
 use crate::generator_admin::GeneratorAdmin;
+use crate::opening::{Attempt, Opening};
 use crate::public_ids::PublicIds;
 use crate::query::{Decode, Decoding};
 use crate::repair::Raised;
@@ -66,8 +67,8 @@ pub struct Nivid {
 struct Slot {
     generator: OnceBox<Generator>,
     public_ids: OnceBox<PublicIds>,
-    /// Held while it is being opened. It has the last failure, and when that came.
-    opening: PerProcess<async_lock::Mutex<Option<(Instant, Error)>>>,
+    /// Held while it is being opened.
+    opening: PerProcess<async_lock::Mutex<Opening>>,
 }
 
 impl Nivid {
@@ -179,7 +180,9 @@ impl Nivid {
                     .map(|it| it.format().clone())
             };
             let opening = servers.generator(name, self.settings.store_id(), format);
-            return ForkGuard::new().confine(opening).await?;
+            let generator = ForkGuard::new().confine(opening).await??;
+            // A close that began meanwhile may not have seen the client.
+            return self.check_open().map(|()| generator);
         }
         // An empty name stands for the default generator, as it does on a server.
         let settings = (self.settings).generator(Some(name).filter(|name| !name.is_empty()))?;
@@ -193,15 +196,12 @@ impl Nivid {
 
     async fn open_shared(&self, slot: &Slot, settings: &GeneratorSettings) -> Result<Generator> {
         let asked = Instant::now();
-        let mut failure = slot.opening.get_or_make(Default::default).lock().await;
-        let generator = match (slot.generator.get(), &*failure) {
-            (Some(generator), _) => generator,
-            // Otherwise each caller in the queue would wait out the time-outs of all before it.
-            (_, Some((failed, error))) if *failed > asked => return Err(error.clone()),
-            _ => {
-                let opened = self.open_async(settings).await;
-                let opened =
-                    opened.inspect_err(|it| *failure = Some((Instant::now(), it.clone())))?;
+        let mut opening = slot.opening.get_or_make(Default::default).lock().await;
+        self.check_open()?;
+        let generator = match slot.generator.get() {
+            Some(generator) => generator,
+            None => {
+                let opened = opening.finish(asked, self.attempt(settings)).await?;
                 slot.generator.get_or_init(|| Box::new(opened))
             }
         };
@@ -221,11 +221,16 @@ impl Nivid {
 
     /// [`open`](Self::open), on any executor and without blocking it.
     pub async fn open_async(&self, generator: &GeneratorSettings) -> Result<Generator> {
+        self.attempt(generator).await?.await
+    }
+
+    async fn attempt(&self, generator: &GeneratorSettings) -> Result<Attempt> {
         let store = match generator.needs_store() {
             true => Ok(self.admitted_store().await?),
             false => Err(Error::invalid("this kind has no store")),
         };
-        generator.setup.open(store).await
+        let setup = Arc::clone(&generator.setup);
+        Ok(Box::pin(async move { setup.open(store).await }))
     }
 
     async fn admitted_store(&self) -> Result<Arc<dyn Store>> {
@@ -352,7 +357,7 @@ impl Nivid {
         Ok(GeneratorAdmin::new(generator, self.store()?))
     }
 
-    /// Stops the generators that reserve in the store, and gives back what they have not used.
+    /// Stops the generators that use the store or servers, and gives back what they have not used.
     /// Dropping it and them does the same, with a shorter wait and no report of a failure.
     pub fn close(&self) -> Result<()> {
         block_on(self.close_async())
@@ -361,10 +366,13 @@ impl Nivid {
     /// [`close`](Self::close), on any executor and without blocking it.
     pub async fn close_async(&self) -> Result<()> {
         self.is_closed.store(true, SeqCst);
+        if let Ok(Some(servers)) = &self.servers {
+            servers.close();
+        }
         let closing = self.slots.iter().map(|(name, slot)| async move {
             // One that is being opened either finishes first, or finds this closed.
-            let _turn = slot.opening.get_or_make(Default::default).lock().await;
-            match slot.generator.get() {
+            let mut opening = slot.opening.get_or_make(Default::default).lock().await;
+            match opening.cancel().await.as_ref().or(slot.generator.get()) {
                 Some(generator) => generator.close_async().await.map_err(|it| it.context(name)),
                 None => Ok(()),
             }

@@ -126,6 +126,8 @@ impl Servers {
         Err(self.no_client())
     }
 
+    pub(crate) fn close(&self) {}
+
     fn no_client(&self) -> Error {
         Error::invalid(format!(
             "the settings name {} server(s), and this build has no client; turn on the feature \
@@ -183,6 +185,10 @@ impl Servers {
     ) -> Result<Vec<Id>> {
         let client = self.client(store_id).await?;
         client.decode_public(name, texts).await
+    }
+
+    pub(crate) fn close(&self) {
+        self.client.get().inspect(|client| client.close());
     }
 
     async fn client(&self, store_id: Option<&str>) -> Result<&nivid_client::Client> {

@@ -42,6 +42,11 @@ fn a_named_file_must_exist_and_be_a_file() {
     let sandbox = Sandbox::new();
     gen_with(&sandbox, &["--config", "no.toml"], &[]).fails(2, &["no.toml", "does not exist"]);
     gen_with(&sandbox, &[], &[("NIVID_CONFIG", ".")]).fails(2, &["cannot read"]);
+    for url in ["mysql://app:hunter2@db/app", "redis:/db?password=hunter2"] {
+        let run = gen_with(&sandbox, &[], &[("NIVID_CONFIG", url)]);
+        run.fails(2, &["looks like a store's URL"]);
+        assert!(!run.stderr.contains("hunter2"));
+    }
 }
 
 #[test]

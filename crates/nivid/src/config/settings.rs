@@ -93,6 +93,14 @@ impl Settings {
         let named_file = overrides.config.map(Path::to_owned);
         let named_file = named_file.or_else(|| variable("NIVID_CONFIG").map(PathBuf::from));
         let path = named_file.as_deref().unwrap_or(Path::new(DEFAULT_FILE));
+        // Messages quote the path. Java's paths keep only one of a URL's two slashes.
+        let after_scheme = path.to_str().and_then(|it| it.split_once(":/"));
+        if after_scheme.is_some_and(|(_, rest)| rest.contains(['@', '?'])) && !path.exists() {
+            return Err(Error::invalid(
+                "the settings file's path looks like a store's URL; give that as `store`, or in \
+                 NIVID_STORE",
+            ));
+        }
         let mut settings = match Document::read(path)? {
             Some(document) => Self::read(document)?,
             None if named_file.is_none() => Self::default(),

@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread::sleep;
 use std::time::Instant;
 
-use futures_lite::future::block_on;
+use futures_lite::future::{block_on, poll_once};
 use nivid::ErrorKind::{Closed, InvalidInput, NotInitialised, UnknownGenerator, WouldBlock};
 use nivid::store::{Durability, StoreFuture, Swap};
 use nivid::{Batch, Generator, Id, Ids, Nivid, Snowflake, Store};
+use nivid_testbed::wait_until;
 
 use crate::*;
 
@@ -231,6 +232,29 @@ fn close_stops_every_generator_and_gives_its_numbers_back() {
     refused(nivid.generator("orders"), Closed, "closed");
     let again = open(&project);
     assert_eq!(again.generator("users").unwrap().next_text().unwrap(), "2");
+}
+
+#[test]
+fn an_opening_that_its_caller_gives_up_is_finished_for_the_next_caller_or_the_close() {
+    let (_project, nivid) = initialised();
+    nivid.generator("users").unwrap();
+    let store = nivid.store().unwrap();
+    let held_nodes = || {
+        let deadline = Instant::now() + std::time::Duration::from_secs(30);
+        let nodes = block_on(store.list("node/", deadline)).unwrap();
+        let held = nodes
+            .iter()
+            .filter(|it| it.1.contains(r#""given_back":false"#));
+        held.count()
+    };
+    for name in ["orders", "payments"] {
+        drop(block_on(poll_once(nivid.generator_async(name))));
+    }
+    wait_until("both have claimed a node ID", || held_nodes() == 2);
+    nivid.generator("orders").unwrap().next_id().unwrap();
+    assert_eq!(held_nodes(), 2);
+    nivid.close().unwrap();
+    wait_until("both have given it back", || held_nodes() == 0);
 }
 
 #[test]

@@ -55,6 +55,12 @@ fn remote_and_embedded_generators_answer_the_same_calls() {
             let error = refused.unwrap_err();
             assert_eq!((error.kind(), error.filled()), (ErrorKind::InvalidInput, 0));
         }
+
+        users.clone().close().unwrap();
+        for refused in [users.next_id(), users.try_next()] {
+            assert_eq!(refused.unwrap_err().kind(), ErrorKind::Closed);
+        }
+        uuids.next_text().unwrap();
     }
 }
 
