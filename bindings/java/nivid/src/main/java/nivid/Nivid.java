@@ -149,8 +149,8 @@ public final class Nivid implements AutoCloseable {
     }
 
     /**
-     * Stops the generators that reserve in the store, and gives back what they have not used. It
-     * waits up to their {@code timeout}. After a failure that is left as a gap, and nothing
+     * Stops the generators that use the store or servers, and gives back what they have not used.
+     * It waits up to their {@code timeout}. After a failure that is left as a gap, and nothing
      * repeats.
      */
     @Override

@@ -30,6 +30,9 @@ final class SqlValues {
 
     /** An ID or a key, as it would be typed for {@code nivid route}. */
     static String text(String column, Object value) {
+        if (mayBeRounded(value)) {
+            throw unreadable(column, value, "an integer or a string, since this may be rounded");
+        }
         if (value instanceof Number) {
             BigDecimal number = new BigDecimal(value.toString()).stripTrailingZeros();
             return Math.abs(number.scale()) > MAX_ZEROS
@@ -39,6 +42,12 @@ final class SqlValues {
             return value.toString();
         }
         throw unreadable(column, value, "a number, a string or a UUID");
+    }
+
+    /** Its text would also name another integer than the database stores, in another table. */
+    private static boolean mayBeRounded(Object value) {
+        return value instanceof Double && Math.ulp((Double) value) > 1
+                || value instanceof Float && Math.ulp((Float) value) > 1;
     }
 
     /** {@code zone} is that of a time without an offset. */

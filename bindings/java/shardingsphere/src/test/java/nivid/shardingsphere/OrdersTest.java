@@ -107,6 +107,14 @@ class OrdersTest {
     }
 
     @Test
+    void aFloatingPointNumberThatMayBeRoundedIsRefused() {
+        String read = "SELECT id FROM orders WHERE ";
+        assertRefused("rounded", () -> sql(shop, read + "id = ?", 132454656123456789.0));
+        assertRefused("rounded", () -> sql(shop, read + "user_id = ?", 0x1p53));
+        assertRefused("rounded", () -> sql(shop, read + "user_id = ?", 0x1p24f));
+    }
+
+    @Test
     void anotherUsersOrderIsNotFound() throws SQLException {
         long id = order(shop, 0);
         for (int user = 1; user <= 8; user++) {

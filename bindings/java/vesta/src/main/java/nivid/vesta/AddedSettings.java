@@ -1,5 +1,7 @@
 package nivid.vesta;
 
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 
@@ -9,6 +11,8 @@ import org.springframework.beans.factory.config.ConfigurableBeanFactory;
  */
 public final class AddedSettings {
     static final String MACHINES = "vesta.machines";
+
+    private static final Pattern MISSING = Pattern.compile("placeholder '(\\w[\\w.-]*)'");
 
     private final BeanFactory beans;
 
@@ -34,11 +38,16 @@ public final class AddedSettings {
             String value = ((ConfigurableBeanFactory) beans).resolveEmbeddedValue(placeholder);
             return placeholder.equals(value) ? null : value;
         } catch (IllegalArgumentException unresolved) {
-            if (String.valueOf(unresolved.getMessage()).contains("placeholder '" + name + "'")) {
+            Matcher missing = MISSING.matcher(String.valueOf(unresolved.getMessage()));
+            String lacking = missing.find() ? missing.group(1) : null;
+            if (name.equals(lacking)) {
                 return null;
             }
-            // The setting is there, and a placeholder in its value is not.
-            throw unresolved;
+            // Spring's message quotes the whole value, which may hold a password.
+            throw new IllegalArgumentException(
+                    name + " has a placeholder with no value"
+                            + (lacking == null ? "" : ", '" + lacking + "'")
+                            + "; set that property");
         }
     }
 }

@@ -2,9 +2,12 @@ package nivid.vesta;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.robert.vesta.service.intf.IdService;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayList;
@@ -115,6 +118,16 @@ class BeanFilesTest extends Contexts {
         assertRefused("0 to 1023", () -> service(file("property"), "vesta.machine=1024"));
         assertRefused("-1", () -> service(file("property"), "vesta.machine=-1"));
         assertFalse(hasPrivateThreads());
+    }
+
+    @Test
+    void aPlaceholderWithoutAValueDoesNotShowTheStoresPassword() {
+        String store = "nivid.store=mysql://app:hunter2@${db.host}/shop";
+        assertRefused("'db.host'", () -> service(factory(""), store));
+        StringWriter trace = new StringWriter();
+        assertThrows(RuntimeException.class, () -> service(factory(""), store))
+                .printStackTrace(new PrintWriter(trace));
+        assertFalse(trace.toString().contains("hunter2"), trace::toString);
     }
 
     /** They would keep a web application's class loader alive. */
