@@ -141,6 +141,8 @@ class NividClient:
 
     def _fetch(self, count: int, key: str | int | None, deadline: float) -> tuple[list[str], float]:
         """The IDs, and when they were asked for. Asking again only ever leaves a gap."""
+        if isinstance(key, (bool, float)):
+            raise TypeError(f"the key {key!r} would choose another shard than an int; give an int")
         query = {"count": count} if key is None else {"count": count, "key": key}
         target = f"{self._path}?{urlencode(query)}"
         first = self._preferred

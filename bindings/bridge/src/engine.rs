@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::routing::{self, Question};
-use crate::{Issuer, Pending, exit, json, logs, vesta};
+use crate::{Closing, Issuer, Pending, exit, json, logs, vesta};
 
 /// A [`Nivid`], with the calls that a binding needs. Clones share it.
 ///
@@ -112,6 +112,11 @@ impl Engine {
     /// Closes it when the process exits, if it still exists then. That does nothing on Windows.
     pub fn close_at_exit(&self) {
         exit::enlist(&self.0);
+    }
+
+    /// Begins to close it, for a host that has let go of it.
+    pub fn close_in_background(&self) -> Closing {
+        Closing::of(vec![Arc::clone(&self.0)])
     }
 
     /// The library's own object.

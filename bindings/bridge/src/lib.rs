@@ -18,6 +18,7 @@ mod vesta;
 pub use nivid;
 
 pub use self::engine::Engine;
+pub use self::exit::Closing;
 pub use self::issuer::{Issued, Issuer};
 pub use self::logs::{LogRecord, next_log};
 pub use self::pending::{Pending, without_panic};

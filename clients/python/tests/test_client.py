@@ -61,6 +61,8 @@ class ClientTest(unittest.TestCase):
         for key, shard in [(1001, 233), ("a&count=2 é+", int(os.environ["SHARD_OF_ODD_KEY"]))]:
             ids = client("items").take(3, key)
             self.assertEqual([int(each) % 256 for each in ids], [shard] * 3)
+        for key in [True, 1001.0]:
+            self.assertRaises(TypeError, client("items").next, key)
 
     def test_each_tenant_gets_its_own_numbers_and_none_is_wasted(self):
         bills, seats = client("bills"), client("seats")

@@ -10,11 +10,15 @@ use nivid::time::now_unix_ms;
 use nivid_testbed::{FakeClock, wait_until};
 
 use crate::site::Site;
-use crate::{jar, node};
+use crate::{jar, node, python};
 
 /// A worker gets generators' names as arguments. It prints `NAME ID` on a line for each ID that it
 /// takes, at a modest pace, until its stdin ends. It exits at the first error.
-const WORKERS: &[fn() -> Command] = &[|| jar::program("Worker"), || node::program("worker.js")];
+const WORKERS: &[fn() -> Command] = &[
+    || jar::program("Worker"),
+    || node::program("worker.js"),
+    || python::program("worker"),
+];
 const PROCESSES_OF_EACH: usize = 2;
 
 /// Few node IDs and small blocks, so that processes often follow each other on one record.

@@ -7,6 +7,7 @@ mod bridge;
 mod faults;
 mod jar;
 mod node;
+mod python;
 mod shardingsphere;
 mod site;
 mod spring;

@@ -92,25 +92,17 @@ impl Project {
         let code = code
             .replace("ids-1:7680", &format!("127.0.0.1:{}", self.closed))
             .replace("http://ids-2:7680", &self.server.url(""));
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, code).unwrap();
         path
     }
 
     /// Checks that `command` prints `count` different Snowflake IDs.
     fn prints_ids(&self, command: &mut Command, count: usize) {
-        let printed = self.run(command);
+        command.current_dir(&self.directory);
+        let printed = stdout_of(command.env("NIVID_TOKEN", TOKEN));
         let ids = printed.split_whitespace().map(|id| id.parse().unwrap());
         let ids: BTreeSet<u64> = ids.filter(|&id| id > 1 << 53).collect();
         assert_eq!(ids.len(), count, "{printed}");
-    }
-
-    fn run(&self, command: &mut Command) -> String {
-        stdout_of(
-            command
-                .current_dir(&self.directory)
-                .env("NIVID_TOKEN", TOKEN),
-        )
     }
 }
 
@@ -147,33 +139,11 @@ fn the_java_client_passes_its_tests() {
 }
 
 #[test]
-#[ignore = "needs Python and Django; run scripts/test"]
-fn the_python_examples_work() {
+#[ignore = "needs Python; run scripts/test"]
+fn the_python_example_works() {
     let project = Project::new();
     let example = project.write("example.py", &docs_block(PAGE, "python", "print("));
     project.prints_ids(python().arg(example), 4);
-
-    project.write("shop/__init__.py", "");
-    project.write("shop/models.py", &docs_block(PAGE, "python", "django"));
-    project.write(
-        "shop/settings.py",
-        "INSTALLED_APPS = ['shop']\n\
-         DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': 'shop.db'}}",
-    );
-    let django = |arguments: &[&str]| {
-        let mut python = python();
-        python.env("DJANGO_SETTINGS_MODULE", "shop.settings");
-        python.args(["-m", "django"]).args(arguments);
-        python
-    };
-    project.run(&mut django(&["makemigrations", "shop"]));
-    let applied = project.run(&mut django(&["migrate"]));
-    assert!(applied.contains("shop.0001_initial... OK"), "{applied}");
-    let code = "from shop.models import Order\n\
-                Order.objects.create()\n\
-                Order.objects.bulk_create([Order() for _ in range(300)])\n\
-                print(*Order.objects.values_list('id', flat=True))";
-    project.prints_ids(&mut django(&["shell", "--no-imports", "-c", code]), 301);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use nivid_testbed::Port;
 
 use self::process::Process;
 use crate::site::Site;
-use crate::{jar, node};
+use crate::{jar, node, python};
 
 const TABLE: &str = include_str!("../../../behaviour.txt");
 const GENERATORS: &str = include_str!("../../../behaviour.toml");
@@ -44,6 +44,12 @@ fn in_java() {
 #[ignore = "needs Node; run scripts/test"]
 fn in_node() {
     check(Process::start(node::program("behaviour.js")));
+}
+
+#[test]
+#[ignore = "needs Python; run scripts/test"]
+fn in_python() {
+    check(Process::start(python::program("behaviour")));
 }
 
 trait Runner {

@@ -4,7 +4,10 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use uuid::Uuid;
+
 use super::id::Shape;
+use super::ulid::LENGTH as ULID_LENGTH;
 use super::{ObjectId, StandardId, Ulid, text, uuids};
 use crate::format::TimeScale;
 use crate::{Error, Result};
@@ -58,6 +61,19 @@ impl StandardKind {
             Self::Ulid => super::ulid().map(StandardId::Ulid),
             Self::ObjectId => super::object_id().map(StandardId::ObjectId),
         }
+    }
+
+    /// Gives `read` the text of a new ID, which is ASCII. It allocates nothing.
+    #[inline(always)]
+    pub fn with_next_ascii<T>(self, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        let uuid = match self {
+            Self::Uuid4 => super::uuid4()?,
+            Self::Uuid7 => super::uuid7()?,
+            Self::Ulid => return Ok(read(&super::ulid()?.digits()[..ULID_LENGTH])),
+            Self::ObjectId => return Ok(read(&super::object_id()?.digits())),
+        };
+        let buffer = &mut Uuid::encode_buffer();
+        Ok(read(uuid.as_hyphenated().encode_lower(buffer).as_bytes()))
     }
 
     /// Reads an ID of this kind. Both UUID kinds read every version.

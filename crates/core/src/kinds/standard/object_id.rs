@@ -18,6 +18,11 @@ pub(super) const COUNTER_BITS: u32 = 24;
 pub struct ObjectId([u8; 12]);
 
 impl ObjectId {
+    pub(super) fn digits(self) -> [u8; LENGTH] {
+        let value = |place| (self.bits() >> (4 * (LENGTH - 1 - place))) as usize % 16;
+        std::array::from_fn(|place| b"0123456789abcdef"[value(place)])
+    }
+
     /// `rest` is the process's five bytes and the counter's three.
     #[inline]
     pub(super) fn from_parts(unix_seconds: u32, rest: u64) -> Self {
@@ -60,7 +65,7 @@ impl ObjectId {
 
 impl fmt::Display for ObjectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        text::write_digits::<LENGTH>(f, self.bits(), b"0123456789abcdef")
+        text::pad(f, &self.digits())
     }
 }
 

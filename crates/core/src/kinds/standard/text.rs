@@ -77,19 +77,9 @@ impl Digits {
     }
 }
 
-/// Writes the low `N` digits of `bits`, in an ASCII alphabet whose size is a power of two.
 #[inline]
-pub(super) fn write_digits<const N: usize>(
-    f: &mut fmt::Formatter<'_>,
-    mut bits: u128,
-    alphabet: &[u8],
-) -> fmt::Result {
-    let mut digits = [0; N];
-    for digit in digits.iter_mut().rev() {
-        *digit = alphabet[bits as usize % alphabet.len()];
-        bits >>= alphabet.len().ilog2();
-    }
-    f.pad(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
+pub(super) fn pad(f: &mut fmt::Formatter<'_>, ascii: &[u8]) -> fmt::Result {
+    f.pad(str::from_utf8(ascii).map_err(|_| fmt::Error)?)
 }
 
 /// `Debug`, `Serialize` and `Deserialize`, through `Display` and `FromStr`.

@@ -1,0 +1,19 @@
+from django.db import models
+
+from nivid.django import NividCharField, NividField, NividUUIDField
+
+
+class User(models.Model):
+    id = NividField("users", primary_key=True)
+    name = models.CharField(max_length=20, default="")
+
+
+class Admin(User):
+    pass
+
+
+class Order(models.Model):
+    id = NividField("orders", key="user", primary_key=True)
+    number = NividCharField("invoices", key="user", max_length=20, unique=True)
+    trace = NividUUIDField(null=True)
+    user = models.ForeignKey(User, models.CASCADE)

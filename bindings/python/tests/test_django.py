@@ -1,0 +1,108 @@
+"""`nivid.django`, on SQLite."""
+
+import io
+import shutil
+from pathlib import Path
+
+import django
+from django.conf import settings
+from django.core import serializers
+from django.core.management import call_command
+from django.db import IntegrityError, connection, models, transaction
+from django.forms import modelform_factory
+from django.test.utils import CaptureQueriesContext, isolate_apps, override_settings
+
+from nivid.django import NividField, ids
+from support import OnAStore
+
+DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}}
+settings.configure(INSTALLED_APPS=["shop"], DATABASES=DATABASES)
+django.setup()
+call_command("migrate", run_syncdb=True, verbosity=0)
+
+from shop.models import Admin, Order, User  # noqa: E402
+
+
+class Fields(OnAStore):
+    def setUp(self) -> None:
+        super().setUp()
+        overridden = override_settings(NIVID=self.settings)
+        overridden.enable()
+        self.addCleanup(overridden.disable)
+        self.addCleanup(ids().close)
+        User.objects.all().delete()
+
+    def test_only_saving_takes_an_id(self) -> None:
+        User(name="Ann").full_clean()
+        form = modelform_factory(User, fields="__all__")({"name": "Ann"})
+        self.assertEqual((list(form.fields), form.is_valid()), (["name"], True))
+        self.assertEqual(ids().open_generators(), [])
+        with CaptureQueriesContext(connection) as queries:
+            user = form.save()
+        self.assertEqual([query["sql"].split()[0] for query in queries], ["INSERT"])
+        user.save()
+        self.assertEqual([user.id, Admin.objects.create().id, User.objects.count()], [1, 2, 2])
+
+    def test_each_row_gets_the_ids_of_its_own_key(self) -> None:
+        users = [User(), User()]
+        orders = [Order(user=users[0]), Order(user=users[1]), Order(user_id="001")]
+        User.objects.bulk_create(users)
+        Order.objects.bulk_create(orders)
+        orders.append(Order.objects.create(user=users[1]))
+        numbers = ["INV-1-0001", "INV-2-0001", "INV-1-0002", "INV-2-0002"]
+        self.assertEqual([order.number for order in orders], numbers)
+        self.assertEqual([order.id % 256 for order in orders], [1, 2, 1, 2])
+        self.assertEqual(len({order.trace for order in orders}), 4)
+        self.assertEqual(
+            list(Order.objects.order_by("trace").values_list("id", "number")),
+            [(order.id, order.number) for order in orders],
+        )
+        with self.fails("invalid-input", "shop.Order.id takes its key from user"):
+            Order().save()
+
+    def test_a_preset_id_is_kept_and_a_fixture_loads_twice(self) -> None:
+        User(id=500).save()
+        User.objects.bulk_create([User(id=501), User()])
+        fixture = serializers.serialize("json", User.objects.all())
+        for loaded in serializers.deserialize("json", fixture):
+            loaded.save()
+        self.assertEqual(sorted(user.id for user in User.objects.all()), [1, 500, 501])
+
+    def test_a_new_row_never_overwrites_an_imported_one(self) -> None:
+        User.objects.bulk_create([User(id=1, name="old"), User(id=2, name="old")])
+        duplicate = User.objects.get(id=1)
+        duplicate.pk, duplicate.name = None, "new"
+        for user in [User(name="new"), duplicate]:
+            with self.assertRaises(IntegrityError), transaction.atomic():
+                user.save()
+        self.assertEqual({user.name for user in User.objects.all()}, {"old"})
+
+    def test_the_setting_may_be_a_dict(self) -> None:
+        users = {"kind": "counter", "start": 70}
+        values = {"store": self.directory / "other", "generators": {"users": users}}
+        with override_settings(NIVID=values), ids():
+            ids().init()
+            self.assertEqual(User.objects.create().id, 70)
+
+    @isolate_apps("shop")
+    def test_the_checks_find_a_wrong_key_and_a_default(self) -> None:
+        class Wrong(models.Model):
+            id = NividField("orders", key="usr", primary_key=True)
+            other = NividField("users", default=5)
+
+            class Meta:
+                app_label = "shop"
+
+        self.assertEqual([it.id for it in Wrong.check()], ["nivid.E001", "nivid.E002"])
+        call_command("check", fail_level="WARNING", stdout=io.StringIO())
+
+    def test_migrations_keep_the_fields_and_need_no_store(self) -> None:
+        shop = shutil.copytree(Path(__file__).with_name("shop"), self.directory / "shop")
+        shutil.rmtree(self.directory / "ids")
+        (self.directory / "project.py").write_text(f"INSTALLED_APPS = ['shop']\n{DATABASES = }")
+        for command in ["makemigrations shop", "migrate", "makemigrations --check"]:
+            self.python("-m", "django", *command.split(), "--settings", "project")
+        self.assertIn(
+            "nivid.django.NividField(generator='orders', key='user', primary_key=True,",
+            (shop / "migrations/0001_initial.py").read_text(),
+        )
