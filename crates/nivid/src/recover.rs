@@ -34,7 +34,7 @@ pub struct Recover {
 #[serde(untagged)]
 pub enum Recovering {
     /// No way was chosen.
-    Report(PauseReport),
+    Report(Box<PauseReport>),
     /// A way was taken.
     Done(Resumed),
 }
@@ -90,10 +90,8 @@ impl Recover {
         let names = [&self.new, &self.key, &self.new_keys].map(Option::as_deref);
         let recovered = match (self.skip, self.nothing_lost, self.all_new, names) {
             (None, false, false, [None, None, None]) => {
-                return Ok(Recovering::Report(PauseReport::new(
-                    admin.recovery()?,
-                    nivid.status()?,
-                )));
+                let report = PauseReport::new(admin.recovery()?, nivid.status()?);
+                return Ok(Recovering::Report(Box::new(report)));
             }
             (Some(numbers), false, false, [None, None, None]) => admin.skip(numbers)?,
             (None, true, false, [None, None, None]) => admin.nothing_lost()?,
