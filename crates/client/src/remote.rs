@@ -42,6 +42,7 @@ impl RemoteBuilder {
     }
 
     /// Says what the IDs look like, so that the generator can decode, make and route them here.
+    /// A server whose generator has another format then refuses to issue.
     pub fn format(mut self, format: Format) -> Self {
         self.format = Some(format);
         self
@@ -97,6 +98,7 @@ impl RemoteBuilder {
             prefetch,
             fallback,
             gives_text: self.format.as_ref().is_some_and(|it| !it.is_integer()),
+            signature: self.format.as_ref().map(Format::signature),
             is_closed: AtomicBool::new(false),
         };
         Ok(Generator::new(RemoteSource(Arc::new(remote)), self.format))
@@ -150,6 +152,7 @@ struct Remote {
     fallback: Option<Fallback>,
     /// Without a format, only a server's reply tells.
     gives_text: bool,
+    signature: Option<String>,
     is_closed: AtomicBool,
 }
 
@@ -280,6 +283,7 @@ impl Remote {
             generator: self.name.clone(),
             count: Some(count as u32),
             key: key.map(str::to_owned),
+            signature: self.signature.clone(),
         })
     }
 

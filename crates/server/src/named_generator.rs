@@ -91,6 +91,7 @@ pub(crate) struct NamedGenerator {
     nivid: Arc<Nivid>,
     is_snowflake: bool,
     is_integer: bool,
+    signature: String,
     /// It has a count for each key.
     pub(crate) is_per_key: bool,
     /// Only a Snowflake needs one. The next block of another kind is sized for all who wait.
@@ -110,6 +111,7 @@ impl NamedGenerator {
         Self {
             is_snowflake: settings.is_snowflake(),
             is_integer: settings.format().is_integer(),
+            signature: settings.format().signature(),
             is_per_key: settings.needs_key() && settings.layout().is_none(),
             line: (settings.layout().filter(|_| settings.is_snowflake()))
                 .map(|layout| Line::new(layout.tick())),
@@ -122,6 +124,21 @@ impl NamedGenerator {
             issued: AtomicU64::new(0),
             refusals: RefusalCounts::default(),
         }
+    }
+
+    /// Refuses a caller that would decode or route its IDs wrongly.
+    pub(crate) fn check_signature(&self, theirs: Option<&str>) -> Result<(), Refusal> {
+        if theirs.is_none_or(|theirs| theirs == self.signature) {
+            return Ok(());
+        }
+        let message = format!(
+            "the caller's settings for {} differ from the server's, which are {}; give both the \
+             same [generators.NAME] table",
+            self.settings.name(),
+            self.signature
+        );
+        let error = Error::new(ErrorKind::DefinitionMismatch, message);
+        Err(self.refusals.count(error.into()))
     }
 
     pub(crate) fn name(&self) -> &str {

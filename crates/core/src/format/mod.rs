@@ -55,6 +55,27 @@ impl From<Layout> for Format {
 }
 
 impl Format {
+    /// All that decides how an ID is read and routed, for a client and a server to compare. They
+    /// may be of different releases, so its spelling must never change.
+    pub fn signature(&self) -> String {
+        match &self.form {
+            Form::Bits(BitFormat {
+                layout, hash_keys, ..
+            }) => format!(
+                "layout={} epoch={} tick={}us hash_keys={hash_keys}",
+                layout.spec(),
+                layout.epoch_unix_ms(),
+                layout.tick().as_micros()
+            ),
+            Form::Counter => "kind=counter".to_owned(),
+            Form::Serial(template) => {
+                let zone = template.zone().unwrap_or_default();
+                format!("template={} zone={zone}", template.text())
+            }
+            Form::Text(format) => format!("kind={}", format.name()),
+        }
+    }
+
     /// The format of the generator called `generator`.
     pub fn of(generator: &str, form: Form) -> Self {
         let generator = Some(generator.to_owned());

@@ -10,6 +10,10 @@ pub struct NextRequest {
     /// What chooses the shard, in a layout with a shard field.
     #[prost(string, optional, tag = "3")]
     pub key: ::core::option::Option<::prost::alloc::string::String>,
+    /// How the caller will read the IDs, as Nivid's own libraries spell it. If the server's generator
+    /// differs, it issues nothing and gives `definition-mismatch`.
+    #[prost(string, optional, tag = "4")]
+    pub signature: ::core::option::Option<::prost::alloc::string::String>,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct StreamRequest {

@@ -194,3 +194,28 @@ fn a_forked_child_goes_on_with_the_same_settings() {
         assert_eq!(ids.len(), 400);
     });
 }
+
+#[test]
+fn a_table_that_differs_from_the_servers_is_refused_before_a_number_is_used() {
+    let server = Server::start(GENERATORS);
+    for (name, table) in [
+        ("users", ""),
+        ("payments", "layout = 'sharded'\nhash_keys = true"),
+        ("payments", "layout = 'sharded'\nepoch = 2020-01-01"),
+    ] {
+        let nivid = remote(&server, &format!("[generators.{name}]\n{table}"));
+        let generator = nivid.generator(name).unwrap();
+        let key = Some("1001").filter(|_| name == "payments");
+        let error = generator.for_optional_key(key).unwrap().next_id();
+        assert_eq!(error.unwrap_err().kind(), ErrorKind::DefinitionMismatch);
+    }
+    let users = remote(&server, GENERATORS).generator("users").unwrap();
+    assert_eq!(users.next_text().unwrap(), "1");
+    assert_eq!(users.format().unwrap().signature(), "kind=counter");
+    let twitter = nivid::format::Format::from(nivid::Layout::preset("twitter").unwrap());
+    assert_eq!(
+        twitter.signature(),
+        "layout=time:41,datacenter:5,worker:5,sequence:12 epoch=1288834974657 tick=1000us \
+         hash_keys=false"
+    );
+}

@@ -174,6 +174,7 @@ impl ids_server::Ids for Service {
         let (named, usage) =
             self.generator(credential_of(&request), &request.get_ref().generator)?;
         let request = request.into_inner();
+        named.check_signature(request.signature.as_deref())?;
         let order = Order {
             count: request.count.unwrap_or(1) as usize,
             key: request.key.as_deref(),
