@@ -19,7 +19,9 @@ enum Step {
 pub(super) fn tree<'a>(properties: impl Iterator<Item = (&'a str, &'a str)>) -> Result<Entry> {
     let mut root = Entry::unplaced("", Value::Table(Vec::new()));
     for (key, text) in properties {
-        let refuse = |problem| Error::invalid(format!("the setting {} {problem}", quoted(key)));
+        // A whole line that was taken for a key may hold a password.
+        let name = key.split(['=', ':']).next().unwrap_or(key);
+        let refuse = |problem| Error::invalid(format!("the setting {} {problem}", quoted(name)));
         let steps = steps_of(key).ok_or_else(|| {
             refuse("has no valid name; write one such as generators.orders.layout or servers[0]")
         })?;
@@ -120,6 +122,8 @@ mod tests {
             (["store", "a..b"], "no valid name"),
             (["store", "a[b"], "no valid name"),
             (["store", ""], "no valid name"),
+            (["store_id", "store=mysql://a:hunter2@db/a"], "a whole line"),
+            (["store_id", "store=mysql://a:hunter2@[db"], "no valid name"),
         ] {
             let error = Settings::from_properties(keys.map(|key| (key, "hunter2"))).unwrap_err();
             assert!(error.message().contains(words), "{error}");

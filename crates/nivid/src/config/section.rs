@@ -114,8 +114,14 @@ impl<'a> Section<'a> {
             return Ok(());
         };
         let key = stray.key();
-        let remedy = elsewhere(key).unwrap_or_else(|| suggest(key, valid));
-        let error = Error::invalid(format!("unknown key {key:?}; {remedy}"));
+        let error = Error::invalid(match key.contains(['=', '/', '@']) {
+            // Such a value may be a password.
+            true => "a key looks like a whole line or a URL; give its value apart from it".into(),
+            false => {
+                let remedy = elsewhere(key).unwrap_or_else(|| suggest(key, valid));
+                format!("unknown key {key:?}; {remedy}")
+            }
+        });
         Err(self.document.blame(stray.entry.offset, error))
     }
 
