@@ -1,6 +1,7 @@
 FROM rust:1.95-slim-bookworm AS build
 WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
+COPY bindings bindings
 COPY crates crates
 COPY examples examples
 RUN cargo build --release --locked --package nivid-cli

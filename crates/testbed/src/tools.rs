@@ -26,7 +26,8 @@ pub fn nivid() -> Command {
     without_settings(Command::new(built("nivid")))
 }
 
-pub(crate) fn without_settings(mut command: Command) -> Command {
+/// `command`, without the variables that name settings.
+pub fn without_settings(mut command: Command) -> Command {
     for variable in ["NIVID_CONFIG", "NIVID_STORE", "NIVID_TOKEN"] {
         command.env_remove(variable);
     }

@@ -8,6 +8,7 @@ mod faults;
 mod jar;
 mod node;
 mod python;
+mod readme;
 mod shardingsphere;
 mod site;
 mod spring;

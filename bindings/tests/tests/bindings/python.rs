@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::{env, fs};
 
-use nivid_testbed::tools::{self, docs_block, repository, stdout_of};
+use nivid_testbed::tools::{self, docs_block, repository, stdout_of, without_settings};
 use nivid_testbed::{Etcd, MariaDb, Port, Postgres, Redis, ZooKeeper};
 
 use crate::site::Site;
@@ -18,12 +18,11 @@ const FORKING: &str = "[generators]
     bills = { kind = 'serial', template = '{key}-{seq:9}', per_key = true }";
 
 /// Python, which finds the package and its tests.
-fn python() -> Command {
+pub(crate) fn python() -> Command {
     let package = repository("target/python/debug");
     assert!(package.exists(), "it is not built; run scripts/test");
     let path = env::join_paths([package, repository("bindings/python/tests")]);
-    let mut command = tools::python();
-    command.env_remove("NIVID_CONFIG").env_remove("NIVID_STORE");
+    let mut command = without_settings(tools::python());
     command.env("PYTHONPATH", path.unwrap());
     command
 }

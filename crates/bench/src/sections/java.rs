@@ -40,7 +40,7 @@ const UUIDS: Peers = &[
 ];
 
 fn run(report: &mut Report) -> Result<()> {
-    output_of(Command::new(repository("scripts/package")).arg("--for-bench"))?;
+    output_of(Command::new(repository("scripts/package")).args(["--for-bench", "java"]))?;
     for (what, class, threads, peers, ratio) in [
         ("Snowflake, 1 thread", "Snowflakes", 1, SNOWFLAKES, 0.6),
         ("Snowflake, 2 threads", "Snowflakes", 2, SNOWFLAKES, 0.6),

@@ -4,22 +4,27 @@ mod manual;
 mod stores;
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::process::Command;
 
-use nivid_testbed::tools::{repository, stdout_of};
+use nivid_testbed::tools::{repository, stdout_of, without_settings};
+
+use crate::site::Site;
 
 fn package() -> PathBuf {
     repository("bindings/node/nivid")
 }
 
-/// It sees none of the caller's settings.
 fn node() -> Command {
-    let mut command = Command::new("node");
-    for variable in ["NIVID_CONFIG", "NIVID_STORE", "NIVID_TOKEN"] {
-        command.env_remove(variable);
-    }
-    command
+    without_settings(Command::new("node"))
+}
+
+/// Node, in a site where the package is installed.
+pub(crate) fn node_in(site: &Site) -> Command {
+    fs::create_dir(site.path("node_modules")).unwrap();
+    symlink(package(), site.path("node_modules/nivid")).unwrap();
+    site.enter(node())
 }
 
 /// A file in the package's `test/programs`.
