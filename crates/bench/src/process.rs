@@ -70,3 +70,11 @@ pub fn memory_kb(pid: u32, label: &str) -> Result<f64> {
 pub fn own_peak_kb() -> Result<f64> {
     memory_kb(std::process::id(), "VmHWM:")
 }
+
+/// Runs `command`, which must succeed, and gives its stdout.
+pub fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.output()?;
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    ensure!(output.status.success(), "{command:?}: {stdout}{stderr}");
+    Ok(stdout.into_owned())
+}

@@ -7,7 +7,7 @@ use nivid_testbed::java::class_path;
 use nivid_testbed::tools::repository;
 
 use super::Section;
-use crate::process::scratch;
+use crate::process::{output_of, scratch};
 use crate::report::{Figure, Report, Target, median};
 
 pub const SECTION: Section = Section {
@@ -86,11 +86,4 @@ fn program(arguments: &[&str]) -> Result<String> {
     let (mut java, directory) = (Command::new("java"), scratch()?);
     java.args(["-cp", &class_path("bench")]).args(arguments);
     output_of(java.current_dir(&directory))
-}
-
-fn output_of(command: &mut Command) -> Result<String> {
-    let output = command.output()?;
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-    ensure!(output.status.success(), "{command:?}: {stdout}{stderr}");
-    Ok(stdout.into_owned())
 }

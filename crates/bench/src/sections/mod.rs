@@ -10,6 +10,7 @@ mod generator;
 mod idle;
 mod java;
 mod keys;
+mod node;
 mod public;
 mod redis_script;
 mod restart;
@@ -53,6 +54,7 @@ pub const SECTIONS: &[Section] = &[
     uuids::SECTION,
     public::SECTION,
     java::SECTION,
+    node::SECTION,
     generator::SECTION,
     calls::SECTION,
 ];
