@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use nivid_bridge::nivid::Result;
+use nivid_bridge::nivid::config::with_variables;
 use nivid_bridge::{Engine, Pending};
 
 use crate::call::{Answer, Call};
@@ -24,9 +25,9 @@ impl Drop for Session {
 
 pub(crate) fn export(exports: &mut Methods) -> napi::Result<()> {
     exports.add("open", |given| {
-        let origin = given.get::<String>(0)?;
+        let (origin, variables) = (given.get::<String>(0)?, given.get(1)?);
         Call::start(Pending::on_thread(move || {
-            let session = Session(Engine::open(&origin)?);
+            let session = Session(with_variables(variables, || Engine::open(&origin))?);
             session.0.close_at_exit();
             Ok(Answer::Object(Box::new(|it| {
                 add_methods(it, session.into())

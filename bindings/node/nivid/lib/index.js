@@ -50,7 +50,9 @@ function checked(settings) {
  * @param {AbortSignal | undefined} signal
  */
 async function openFrom(origin, signal) {
-  const call = native.open(write(origin));
+  // In a worker or under Jest, `process.env` is a copy that the native library would not see.
+  const variables = Object.entries(process.env).filter(([, value]) => typeof value === "string");
+  const call = native.open(write(origin), Object.fromEntries(variables));
   startLog();
   return new Nivid(await valueOf(call, signal));
 }

@@ -17,7 +17,7 @@ export interface Outcome<T> {
 export interface Native {
   /** `onWake` gets the number of each call that is worth another poll. */
   poller(onWake: (number: number) => void): Poller;
-  open(origin: string): Call<Session>;
+  open(origin: string, variables: Record<string, string | undefined>): Call<Session>;
   nextLog(hasLogger: boolean): Call<string>;
   claimLog(): Call<never>;
 }

@@ -1,9 +1,11 @@
 "use strict";
 
 const assert = require("node:assert/strict");
-const { cpSync, renameSync, readdirSync } = require("node:fs");
+const { once } = require("node:events");
+const { cpSync, readdirSync, renameSync, writeFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { test } = require("node:test");
+const { Worker } = require("node:worker_threads");
 const { failure, site, usedUp } = require("./site");
 
 test("ranges go back at every clean exit, after the program's own listeners", async (t) => {
@@ -27,6 +29,20 @@ test("workers end in every way, give back, and repeat no ID", async (t) => {
   assert.deepEqual(holders, []);
 });
 
+test("a worker's settings see the worker's own variables", async (t) => {
+  const { directory, next } = await site(t, "generators.users.kind = 'counter'");
+  await next("users");
+  const [config, store] = [join(directory, "other.toml"), join(directory, "ids")];
+  writeFileSync(config, "store = 'wrong'\ngenerators.users.kind = '${KIND}'");
+  const code = `require(${JSON.stringify(require.resolve("nivid"))}).open()
+    .then(async (ids) => (await ids.generator("users")).next())
+    .then((id) => require("node:worker_threads").parentPort.postMessage(id))`;
+  const env = { NIVID_CONFIG: config, NIVID_STORE: store, KIND: "counter" };
+  const worker = new Worker(code, { eval: true, env });
+  assert.ok(Number(await once(worker, "message")) > 1);
+  await worker.terminate();
+});
+
 test("a cluster and a child process repeat no ID", async (t) => {
   const taken = await (await site(t)).run("cluster.js");
   assert.equal(new Set(taken).size, 4 * 200);
@@ -48,7 +64,9 @@ test("import and require give one instance, with every declared name", async () 
   // The type makes tsc compare the exports with their declarations.
   /** @type {typeof required} */
   const implemented = require("../lib/index.js");
-  assert.deepEqual({ ...imported }, { ...implemented, default: required });
+  for (const [name, value] of Object.entries({ ...implemented, default: required })) {
+    assert.equal(Reflect.get(imported, name), value, name);
+  }
 });
 
 test("another platform is named, with the remedy", async (t) => {

@@ -16,8 +16,8 @@ large = { kind = "counter", start = 9007199254740993 }
 seats = { kind = "serial", template = "S{seq:1}" }
 tickets = { kind = "counter", per_key = true, block = 100 }
 payments = { layout = "sharded", shards = { count = "4x8", interleave = true } }
-# Two IDs an hour, so that the third call waits.
-slow = { layout = "time:30,node:4,sequence:1", tick = "1h", epoch = 2026-01-01 }
+# Two IDs a day, so that the third call waits.
+slow = { layout = "time:20,node:4,sequence:1", tick = "1d", epoch = 2026-01-01 }
 `;
 
 /**
@@ -45,7 +45,7 @@ async function site(t, generators = GENERATORS) {
 }
 
 /**
- * A generator whose next call waits for up to an hour.
+ * A generator whose next call waits for up to a day.
  * @param {nivid.Nivid} ids
  */
 async function usedUp(ids) {

@@ -75,7 +75,7 @@ test("very many calls are answered in order, and few of them wait in the engine"
 });
 
 test("only a few of very many keys wait in the engine at once", async (t) => {
-  const layout = "layout = 'time:30,node:4,sequence:1,shard:8', tick = '1h', epoch = 2026-01-01";
+  const layout = "layout = 'time:20,node:4,sequence:1,shard:8', tick = '1d', epoch = 2026-01-01";
   const { ids } = await site(t, `generators.slow = { ${layout} }`);
   const [slow, abort] = [await ids.generator("slow"), new AbortController()];
   const calls = Array.from({ length: 5000 }, (_, key) => slow.next(key, { signal: abort.signal }));

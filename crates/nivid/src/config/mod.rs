@@ -18,5 +18,6 @@ pub use self::section::Section;
 pub use self::settings::{Overrides, Settings};
 pub use self::store::StoreAddress;
 pub use self::values::{Deferred, OneOrMany, Span};
+pub use self::variables::with_variables;
 pub use crate::nearest::suggest;
 pub use crate::servers::ClientSettings;

@@ -141,7 +141,9 @@ impl<'a> Section<'a> {
             Value::One(text) if text.contains(char::REPLACEMENT_CHARACTER) => Err(Error::invalid(
                 "this is not UTF-8 text; save the file as UTF-8",
             )),
-            Value::One(text) => variables::expand(text, |name| std::env::var(name).ok()),
+            Value::One(text) => variables::expand(text, |name| {
+                variables::variable_even_if_empty(name)?.into_string().ok()
+            }),
             Value::List(_) => Err(Error::invalid("expected one value, not a list")),
             Value::Table(_) => Err(Error::invalid("expected one value, not a table")),
         }

@@ -1,11 +1,42 @@
 //! Environment variables, and `${VAR}` in strings.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::OsString;
+
 use nivid_core::{Error, Result};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
+thread_local! {
+    static GIVEN: RefCell<Option<HashMap<String, String>>> = const { RefCell::new(None) };
+}
+
+/// Runs `read`, during which settings on this thread see `variables` in place of the process's.
+///
+/// It is for a host whose code has an environment of its own, as each of Node's workers does.
+pub fn with_variables<T>(variables: HashMap<String, String>, read: impl FnOnce() -> T) -> T {
+    struct Restore(Option<HashMap<String, String>>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            GIVEN.set(self.0.take());
+        }
+    }
+
+    let _restore = Restore(GIVEN.replace(Some(variables)));
+    read()
+}
+
+pub(super) fn variable_even_if_empty(name: &str) -> Option<OsString> {
+    GIVEN.with_borrow(|given| match given {
+        Some(variables) => variables.get(name).map(OsString::from),
+        None => std::env::var_os(name),
+    })
+}
+
 /// An environment variable. An empty one counts as unset.
-pub(crate) fn variable(name: &str) -> Option<std::ffi::OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
+pub(crate) fn variable(name: &str) -> Option<OsString> {
+    variable_even_if_empty(name).filter(|value| !value.is_empty())
 }
 
 /// Replaces each `${VAR}` with what `lookup` gives, and `$${` with `${`.
