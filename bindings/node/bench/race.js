@@ -32,7 +32,10 @@ function burstOf(call, scope) {
 async function main() {
   const ids = await nivid.fromText("store = 'ids'");
   await ids.init();
-  const [snowflakes, uuids] = await Promise.all([ids.generator("snowflake"), ids.generator("uuid7")]);
+  const [snowflakes, uuids] = await Promise.all([
+    ids.generator("snowflake"),
+    ids.generator("uuid7"),
+  ]);
   const contestants = Object.entries({
     bigint: "snowflakes.tryNextBigInt()",
     sapphire: "TwitterSnowflake.generate()",

@@ -23,7 +23,8 @@ function onAbort(signal, callback) {
   }
   callbacks.add(callback);
   return () => {
-    if (callbacks.delete(callback) && callbacks.size === 0) signal.removeEventListener("abort", tell);
+    if (callbacks.delete(callback) && callbacks.size === 0)
+      signal.removeEventListener("abort", tell);
   };
 }
 

@@ -96,7 +96,8 @@ function options(value = {}, names = []) {
  * @param {unknown} second
  */
 function keyAndSignal(first, second) {
-  const [given, rest] = isRecord(first) && second === undefined ? [undefined, first] : [first, second];
+  const [given, rest] =
+    isRecord(first) && second === undefined ? [undefined, first] : [first, second];
   return { key: optionalKey(given), signal: rest === undefined ? rest : options(rest).signal };
 }
 

@@ -59,7 +59,9 @@ const COMMANDS = {
     takesName: true,
     async run(ids, { above, key, force, gone }, name) {
       if (above === undefined) {
-        throw invalid("raise needs --above ID; for a list of IDs, use ids.raise(name, { aboveAll })");
+        throw invalid(
+          "raise needs --above ID; for a list of IDs, use ids.raise(name, { aboveAll })",
+        );
       }
       print(await ids.raise(name, { above, key, force, gone }));
       return true;
@@ -104,7 +106,8 @@ async function main() {
   const given = tokens.flatMap((token) => (token.kind === "option" ? [token] : []));
   // Messages quote the other arguments, and a URL may hold a password.
   const quotable = [...positionals, ...given.map((it) => (it.name === "store" ? "" : it.value))];
-  if (quotable.some((it) => it?.includes("://"))) throw invalid("only --store takes a URL; see --help");
+  if (quotable.some((it) => it?.includes("://")))
+    throw invalid("only --store takes a URL; see --help");
   const command = Object.hasOwn(COMMANDS, word) ? COMMANDS[word] : undefined;
   if (command === undefined) {
     throw invalid(`the npm package has no command ${JSON.stringify(word)}; see --help`);
@@ -118,7 +121,9 @@ async function main() {
     }
   }
   if (names.length !== (command.takesName ? 1 : 0)) {
-    throw invalid(`${word} takes ${command.takesName ? "one generator's name" : "only flags"}; see --help`);
+    throw invalid(
+      `${word} takes ${command.takesName ? "one generator's name" : "only flags"}; see --help`,
+    );
   }
   const ids = await require("./index").open(values.config, { store: values.store });
   return command.run(ids, values, names[0] ?? "");

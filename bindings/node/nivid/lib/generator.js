@@ -133,7 +133,9 @@ class Generator {
     const ids = [];
     try {
       do {
-        ids.push(...(await this.#line.join(form, Math.min(count - ids.length, SLICE), key, signal)));
+        ids.push(
+          ...(await this.#line.join(form, Math.min(count - ids.length, SLICE), key, signal)),
+        );
       } while (ids.length < count);
       return ids;
     } catch (error) {

@@ -18,7 +18,13 @@ const KEYS_AT_ONCE = 32;
 const MAX_WAITERS = 1_000_000;
 
 /** These are about one call or one key. Any other failure would only be waited for again. */
-const OWN_FAILURES = ["exhausted", "invalid-input", "too-many-keys", "store-went-back", "store-damaged"];
+const OWN_FAILURES = [
+  "exhausted",
+  "invalid-input",
+  "too-many-keys",
+  "store-went-back",
+  "store-damaged",
+];
 
 /**
  * @typedef {object} Waiter
@@ -126,7 +132,7 @@ class Line {
    */
   async #serveKey(key, waiters) {
     let limit = SLICE;
-    for (let start = 0; start < waiters.length; ) {
+    for (let start = 0; start < waiters.length;) {
       if (start > 0) await nextTurn();
       const end = endOfBatch(waiters, start, limit);
       const batch = waiters.slice(start, end).filter((waiter) => !waiter.hasLeft);

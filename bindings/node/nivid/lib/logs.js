@@ -28,7 +28,7 @@ function askForNext() {
 }
 
 function drain() {
-  for (let outcome; (outcome = next?.poll()); ) {
+  for (let outcome; (outcome = next?.poll());) {
     askForNext();
     /** @type {[keyof Logger, string]} */
     const [level, message] = JSON.parse(String(outcome.value));

@@ -37,7 +37,9 @@ class Nivid {
     if (this.#isClosed) throw new NividError("closed", "this Nivid was closed; make another");
     const known = this.#generators.get(name);
     if (known !== undefined) return known;
-    const fresh = new Generator(await valueOf(this.#session.generator(check.text(name, NAME)), signal));
+    const fresh = new Generator(
+      await valueOf(this.#session.generator(check.text(name, NAME)), signal),
+    );
     const shared = this.#generators.get(fresh.name) ?? fresh;
     this.#generators.set(name, shared).set(shared.name, shared);
     return shared;

@@ -33,7 +33,10 @@ class PublicIds {
    * @param {Api.WaitOptions} [options]
    */
   async decode(text, options) {
-    return this.#convert({ call: "decode_public", text: check.text(text, "the public ID") }, options);
+    return this.#convert(
+      { call: "decode_public", text: check.text(text, "the public ID") },
+      options,
+    );
   }
 
   /**

@@ -36,7 +36,8 @@ test("a copy of the store is paused until a way on is taken", async (t) => {
 
 test("the command creates, raises and recovers a store", async (t) => {
   const { directory, ids, node } = await site(t, "generators.users.kind = 'counter'");
-  const run = async (/** @type {string} */ line) => (await node(COMMAND, ...line.split(" "))).stdout;
+  const run = async (/** @type {string} */ line) =>
+    (await node(COMMAND, ...line.split(" "))).stdout;
   assert.equal(await run("init"), `store_id = "${await ids.init()}"\n`);
   await run("raise users --above=41 --config nivid.toml");
   assert.match(await run("status"), /next: 42\n/);

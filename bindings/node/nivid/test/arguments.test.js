@@ -30,8 +30,13 @@ test("a key is a string, a bigint or a safe integer, and they agree", async (t) 
   const { ids } = await site(t);
   const tickets = await ids.generator("tickets");
   const taken = [await tickets.next(7), await tickets.next("7"), await tickets.nextBigInt(7n)];
-  assert.deepEqual([...taken, tickets.tryNext(7), tickets.tryNextBigInt(7)], ["1", "2", 3n, "4", 5n]);
-  for (const key of [2 ** 53, 1.5, NaN, null, true, [7], "a\ud83d", Promise.resolve(7)].map(untyped)) {
+  assert.deepEqual(
+    [...taken, tickets.tryNext(7), tickets.tryNextBigInt(7)],
+    ["1", "2", 3n, "4", 5n],
+  );
+  for (const key of [2 ** 53, 1.5, NaN, null, true, [7], "a\ud83d", Promise.resolve(7)].map(
+    untyped,
+  )) {
     await assert.rejects(tickets.next(key), invalid(/^the key /));
     await assert.rejects(tickets.take(1, key), invalid(/^the key /));
     assert.throws(() => tickets.tryNext(key), invalid(/^the key /));
@@ -84,14 +89,25 @@ test("a wrong count, time or option is named, and uses up no ID", async (t) => {
 });
 
 test("every way to give settings reaches the same store", async (t) => {
-  const { directory, settings } = await site(t, "generators.users = { kind = 'counter', start = 9007199254740993 }");
+  const { directory, settings } = await site(
+    t,
+    "generators.users = { kind = 'counter', start = 9007199254740993 }",
+  );
   const store = join(directory, "ids");
   const start = 9007199254740993n;
   const flat = { "generators.users.kind": "counter", "generators.users.start": String(start) };
   const ways = [
     () => nivid.open(pathToFileURL(settings)),
-    () => nivid.fromText(`store = '${store}'\ngenerators.users = { kind = 'counter', start = ${start} }`),
-    () => nivid.fromValues({ store, servers: undefined, generators: { users: { kind: "counter", start } } }),
+    () =>
+      nivid.fromText(
+        `store = '${store}'\ngenerators.users = { kind = 'counter', start = ${start} }`,
+      ),
+    () =>
+      nivid.fromValues({
+        store,
+        servers: undefined,
+        generators: { users: { kind: "counter", start } },
+      }),
     () => nivid.fromProperties({ store, ...flat }),
   ];
   for (const [place, open] of ways.entries()) {

@@ -75,5 +75,8 @@ test("another platform is named, with the remedy", async (t) => {
   cpSync(join(__dirname, ".."), copy, { recursive: true });
   const [own = ""] = readdirSync(join(copy, "platforms"));
   renameSync(join(copy, "platforms", own), join(copy, "platforms", "plan9-mips"));
-  await assert.rejects(node("-e", "require('nivid')"), /\(it has plan9-mips\); run scripts\/package/);
+  await assert.rejects(
+    node("-e", "require('nivid')"),
+    /\(it has plan9-mips\); run scripts\/package/,
+  );
 });

@@ -10,9 +10,14 @@ void nivid.open().then(async (ids) => {
   /** @type {(name: string, count: number, key?: string) => Promise<string[]>} */
   const together = async (name, count, key) => {
     const generator = await ids.generator(name);
-    return Promise.all(Array.from({ length: count }, () => generator.next(key).catch((it) => it.kind)));
+    return Promise.all(
+      Array.from({ length: count }, () => generator.next(key).catch((it) => it.kind)),
+    );
   };
-  assert.deepEqual(await together("users", 3000), Array.from({ length: 3000 }, (_, it) => `${it + 1}`));
+  assert.deepEqual(
+    await together("users", 3000),
+    Array.from({ length: 3000 }, (_, it) => `${it + 1}`),
+  );
   assert.deepEqual(await together("bills", 2, "t7"), ["t7-0001", "t7-0002"]);
   assert.deepEqual((await together("seats", 11)).slice(7), ["S8", "S9", "exhausted", "exhausted"]);
   assert.ok((await (await ids.generator("orders")).nextBigInt()) > 2n ** 50n);
