@@ -24,6 +24,8 @@ pub(crate) trait Form {
 pub(crate) struct Text;
 pub(crate) struct Integer;
 pub(crate) struct Uuid;
+/// The text of an integer, which needs no allocation and no check of its encoding.
+pub(crate) struct Digits(u64);
 
 impl Form for Text {
     type Value = String;
@@ -40,6 +42,27 @@ impl Form for Integer {
     #[inline]
     fn attempt(issuer: &Issuer, key: Option<&str>) -> Result<u64> {
         issuer.try_integer(key).map(Id::as_u64)
+    }
+}
+
+impl Form for Digits {
+    type Value = Self;
+
+    #[inline]
+    fn attempt(issuer: &Issuer, key: Option<&str>) -> Result<Self> {
+        Integer::attempt(issuer, key).map(Self)
+    }
+}
+
+impl ToNapiValue for Digits {
+    #[inline]
+    unsafe fn to_napi_value(env: sys::napi_env, id: Self) -> napi::Result<sys::napi_value> {
+        let (mut buffer, mut text) = (itoa::Buffer::new(), null_mut());
+        let digits = buffer.format(id.0);
+        let (start, length) = (digits.as_ptr().cast(), digits.len().cast_signed());
+        // SAFETY: the caller vouches for `env`, and Node copies the digits.
+        let status = unsafe { sys::napi_create_string_latin1(env, start, length, &mut text) };
+        check_status!(status).map(|()| text)
     }
 }
 

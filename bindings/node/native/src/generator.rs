@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nivid_bridge::nivid::Result;
 use nivid_bridge::{Issued, Issuer};
 
-use crate::attempt::{self, Integer, Text, Uuid};
+use crate::attempt::{self, Digits, Integer, Text, Uuid};
 use crate::call::{Answer, Call};
 use crate::failure::throwing;
 use crate::methods::Methods;
@@ -30,7 +30,10 @@ impl AsRef<Issuer> for Open {
 }
 
 pub(crate) fn add_methods(methods: &mut Methods, open: Arc<Open>) -> napi::Result<()> {
-    attempt::add::<Text, _>(methods, "tryText", Arc::clone(&open))?;
+    match (open.issuer.generator().format()).is_ok_and(|it| it.is_integer()) {
+        true => attempt::add::<Digits, _>(methods, "tryText", Arc::clone(&open))?,
+        false => attempt::add::<Text, _>(methods, "tryText", Arc::clone(&open))?,
+    }
     attempt::add::<Integer, _>(methods, "tryInteger", Arc::clone(&open))?;
     attempt::add::<Uuid, _>(methods, "tryUuid", Arc::clone(&open))?;
     let batches = Arc::clone(&open);

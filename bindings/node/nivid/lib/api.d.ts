@@ -75,7 +75,7 @@ export interface Nivid extends AsyncDisposable {
   raise(name: string, options: RaiseOptions): Promise<Report>;
   /** Ends a pause in the way that is given. Without one it says why the store is paused. */
   recover(options?: RecoverOptions): Promise<Report>;
-  /** Stops the generators that reserve in the store, and gives back what they have not used. */
+  /** Stops the generators that use the store or a server, and gives back their unused ranges. */
   close(): Promise<void>;
 }
 
