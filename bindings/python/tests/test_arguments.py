@@ -136,6 +136,16 @@ class Settings(OnAStore):
             with ids:
                 self.assertEqual(ids.generator("seats").next_int(), number)
 
+    def test_the_store_stays_when_the_working_directory_changes(self) -> None:
+        printed = self.program("""
+            import os, nivid
+            forms = [nivid.open("nivid.toml"), nivid.open(store="ids")]
+            forms.append(nivid.from_values({"store": "ids"}))
+            os.chdir("ids")
+            print(*(ids.status()["store"]["id"] for ids in forms))
+        """)
+        self.assertEqual(printed, [self.ids.init()] * 3)
+
     def test_values_that_no_file_could_hold_are_refused(self) -> None:
         endless: dict[str, object] = {}
         endless["server"] = endless

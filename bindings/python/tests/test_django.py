@@ -57,8 +57,9 @@ class Fields(OnAStore):
             list(Order.objects.order_by("trace").values_list("id", "number")),
             [(order.id, order.number) for order in orders],
         )
-        with self.fails("invalid-input", "shop.Order.id takes its key from user"):
-            Order().save()
+        for order in [Order(), Order(user_id=models.Value(1))]:
+            with self.fails("invalid-input", "shop.Order.id takes its key from user"):
+                order.save()
 
     def test_a_preset_id_is_kept_and_a_fixture_loads_twice(self) -> None:
         User(id=500).save()

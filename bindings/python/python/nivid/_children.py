@@ -1,4 +1,4 @@
-"""Gives ranges back in the forked processes of `multiprocessing`, which run no exit handlers."""
+"""Gives ranges back in the forked processes of `multiprocessing`, which end with `os._exit`."""
 
 import multiprocessing
 import multiprocessing.util
@@ -18,9 +18,15 @@ def close_when_they_end() -> None:
 
 
 def _add_finalizer(_: object = None) -> None:
-    # Finalizers run while other threads may still take IDs. The process then waits for this one.
-    last = threading.Thread(target=_close_after_other_threads, name="nivid-exit", daemon=False)
-    multiprocessing.util.Finalize(None, last.start, exitpriority=-sys.maxsize)
+    multiprocessing.util.Finalize(None, _finalize, exitpriority=-sys.maxsize)
+
+
+def _finalize() -> None:
+    if threading.main_thread().is_alive():
+        # Older Pythons run finalizers first, and only then wait for threads, this one among them.
+        threading.Thread(target=_close_after_other_threads, name="nivid-exit", daemon=False).start()
+    else:
+        _close_after_other_threads()
 
 
 def _close_after_other_threads() -> None:

@@ -113,8 +113,8 @@ class _Generated(_Field):
         if value is None and isinstance(field, models.ForeignKey) and field.is_cached(row):
             # `bulk_create` has not yet noticed that the other row was saved.
             value = getattr(getattr(row, field.name), field.target_field.attname, None)
-        if field is None or value is None:
-            raise invalid(f"{self} takes its key from {name}, which is empty; set that first")
+        if field is None or value is None or hasattr(value, "resolve_expression"):
+            raise invalid(f"{self} takes its key from {name}; give that a plain value first")
         value = field.get_prep_value(value)
         return str(value) if isinstance(value, UUID) else value
 

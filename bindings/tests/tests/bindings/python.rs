@@ -30,6 +30,8 @@ pub(crate) fn python() -> Command {
 /// A module in `bindings/python/tests`.
 pub(crate) fn program(name: &str) -> Command {
     let mut command = python();
+    // Without it, libfaketime makes every wait for the GIL spin.
+    command.env("FAKETIME_FORCE_MONOTONIC_FIX", "0");
     command.args(["-m", name]);
     command
 }
