@@ -18,7 +18,11 @@ pub struct Location(Place);
 
 #[derive(Clone)]
 enum Place {
-    Directory(PathBuf),
+    Directory {
+        given: PathBuf,
+        /// The program may change its working directory before it opens the store.
+        absolute: PathBuf,
+    },
     Server(Arc<dyn Store>),
 }
 
@@ -48,7 +52,7 @@ impl Location {
     /// The directory of a file store.
     pub fn directory(&self) -> Option<&Path> {
         match &self.0 {
-            Place::Directory(directory) => Some(directory),
+            Place::Directory { given, .. } => Some(given),
             Place::Server(_) => None,
         }
     }
@@ -56,7 +60,7 @@ impl Location {
     /// The store. Opening it creates nothing.
     pub fn open(&self) -> Result<Arc<dyn Store>> {
         match &self.0 {
-            Place::Directory(directory) => Ok(Arc::new(FileStore::open(directory)?)),
+            Place::Directory { absolute, .. } => Ok(Arc::new(FileStore::open(absolute)?)),
             Place::Server(store) => Ok(Arc::clone(store)),
         }
     }
@@ -64,15 +68,17 @@ impl Location {
 
 /// The file store in that directory.
 impl From<PathBuf> for Location {
-    fn from(directory: PathBuf) -> Self {
-        Self(Place::Directory(directory))
+    fn from(given: PathBuf) -> Self {
+        // Opening it then reports the failure.
+        let absolute = std::path::absolute(&given).unwrap_or_else(|_| given.clone());
+        Self(Place::Directory { given, absolute })
     }
 }
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Place::Directory(directory) => write!(f, "file:{}", directory.display()),
+            Place::Directory { given, .. } => write!(f, "file:{}", given.display()),
             Place::Server(store) => f.write_str(&store.location()),
         }
     }

@@ -7,7 +7,6 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use super::id::Shape;
-use super::ulid::LENGTH as ULID_LENGTH;
 use super::{ObjectId, StandardId, Ulid, text, uuids};
 use crate::format::TimeScale;
 use crate::{Error, Result};
@@ -64,12 +63,20 @@ impl StandardKind {
     }
 
     /// Gives `read` the text of a new ID, which is ASCII. It allocates nothing.
+    ///
+    /// ```
+    /// for kind in nivid::StandardKind::ALL {
+    ///     let text = kind.with_next_ascii(|ascii| String::from_utf8_lossy(ascii).into_owned())?;
+    ///     assert_eq!(kind.parse(&text)?.to_string(), text);
+    /// }
+    /// # Ok::<(), nivid::Error>(())
+    /// ```
     #[inline(always)]
     pub fn with_next_ascii<T>(self, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
         let uuid = match self {
             Self::Uuid4 => super::uuid4()?,
             Self::Uuid7 => super::uuid7()?,
-            Self::Ulid => return Ok(read(&super::ulid()?.digits()[..ULID_LENGTH])),
+            Self::Ulid => return Ok(read(&super::ulid()?.digits())),
             Self::ObjectId => return Ok(read(&super::object_id()?.digits())),
         };
         let buffer = &mut Uuid::encode_buffer();

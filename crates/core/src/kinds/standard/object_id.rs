@@ -19,8 +19,7 @@ pub struct ObjectId([u8; 12]);
 
 impl ObjectId {
     pub(super) fn digits(self) -> [u8; LENGTH] {
-        let value = |place| (self.bits() >> (4 * (LENGTH - 1 - place))) as usize % 16;
-        std::array::from_fn(|place| b"0123456789abcdef"[value(place)])
+        text::digits(self.bits(), b"0123456789abcdef")
     }
 
     /// `rest` is the process's five bytes and the counter's three.

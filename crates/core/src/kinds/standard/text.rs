@@ -77,6 +77,17 @@ impl Digits {
     }
 }
 
+/// The low `N` digits of `bits`, in an ASCII alphabet whose size is a power of two.
+#[inline(always)]
+pub(super) fn digits<const N: usize>(mut bits: u128, alphabet: &[u8]) -> [u8; N] {
+    let mut digits = [0; N];
+    for digit in digits.iter_mut().rev() {
+        *digit = alphabet[bits as usize % alphabet.len()];
+        bits >>= alphabet.len().ilog2();
+    }
+    digits
+}
+
 #[inline]
 pub(super) fn pad(f: &mut fmt::Formatter<'_>, ascii: &[u8]) -> fmt::Result {
     f.pad(str::from_utf8(ascii).map_err(|_| fmt::Error)?)

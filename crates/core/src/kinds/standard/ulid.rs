@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::rising::{self, COUNTER_BITS};
 use super::{random, text};
+use crate::layout::BASE32_DIGITS;
 use crate::{Encoding, Error, Result};
 
 pub(super) const LENGTH: usize = 26;
@@ -44,21 +45,9 @@ impl Ulid {
         Self(u128::from(unix_ms) << BITS_AFTER_TIME | rest & ((1 << BITS_AFTER_TIME) - 1))
     }
 
-    /// Its text is the first [`LENGTH`] of them. This form compiles to a few vector instructions,
-    /// where a table would need a lookup for each digit.
     #[inline(always)]
-    pub(super) fn digits(self) -> [u8; 32] {
-        let forties = [self.0 >> 90, self.0 >> 50, self.0 >> 10, self.0 << 30];
-        let mut digits = [0; 32];
-        for (eight, bits) in digits.as_chunks_mut().0.iter_mut().zip(forties) {
-            *eight = five_bits_to_a_byte(bits as u64);
-        }
-        for digit in &mut digits {
-            let past = |value| u8::from(digit.cast_signed() > value);
-            // The letters skip I, L, O and U.
-            *digit += b'0' + 7 * past(9) + past(17) + past(19) + past(21) + past(26);
-        }
-        digits
+    pub(super) fn digits(self) -> [u8; LENGTH] {
+        text::digits(self.0, BASE32_DIGITS)
     }
 
     /// The ULID with these bytes, the most significant first.
@@ -77,14 +66,6 @@ impl Ulid {
     }
 }
 
-/// Spreads the low 40 bits, the most significant first.
-#[inline(always)]
-fn five_bits_to_a_byte(bits: u64) -> [u8; 8] {
-    let halves = bits & 0xf_ffff | (bits >> 20 & 0xf_ffff) << 32;
-    let quarters = halves & 0x3ff_0000_03ff | (halves & 0xf_fc00_000f_fc00) << 6;
-    (quarters & 0x1f_001f_001f_001f | (quarters & 0x3e0_03e0_03e0_03e0) << 3).to_be_bytes()
-}
-
 impl From<Ulid> for Uuid {
     fn from(id: Ulid) -> Self {
         Self::from_u128(id.0)
@@ -99,7 +80,7 @@ impl From<Uuid> for Ulid {
 
 impl fmt::Display for Ulid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        text::pad(f, &self.digits()[..LENGTH])
+        text::pad(f, &self.digits())
     }
 }
 
