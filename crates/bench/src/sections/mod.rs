@@ -12,6 +12,7 @@ mod java;
 mod keys;
 mod node;
 mod public;
+mod python;
 mod redis_script;
 mod restart;
 mod scale;
@@ -56,6 +57,7 @@ pub const SECTIONS: &[Section] = &[
     java::SECTION,
     node::SECTION,
     generator::SECTION,
+    python::SECTION,
     calls::SECTION,
 ];
 
