@@ -17,12 +17,14 @@ use crate::methods::Methods;
 /// It takes a call's number, and does not keep the event loop alive.
 type OnWake = ThreadsafeFunction<f64, (), f64, Status, false, true>;
 
+type AddMethods = Box<dyn FnOnce(&mut Methods) -> napi::Result<()> + Send>;
+
 pub(crate) enum Answer {
     Json(String),
     Texts(Issued<String>),
     Integers(Issued<Id>),
     /// It adds the methods of a new object.
-    Object(Box<dyn FnOnce(&mut Methods) -> napi::Result<()> + Send>),
+    Object(AddMethods),
 }
 
 pub(crate) struct Call {

@@ -128,7 +128,7 @@ class Nivid(Handle):
         return dict(answer)
 
     def close(self) -> None:
-        """Stops the generators that reserve in the store, and gives back what they have not used.
+        """Stops the generators that use the store or servers, and gives back what is unused.
 
         In a forked child, it closes only the child's own.
         """
