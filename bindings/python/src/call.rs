@@ -1,7 +1,9 @@
 //! Calls that may wait, and the wait of a thread.
 
+use std::cell::{Cell, RefCell};
 use std::future::ready;
 use std::pin::Pin;
+use std::rc::{Rc, Weak};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
@@ -85,14 +87,41 @@ impl Wake for Unpark {
     }
 }
 
+/// Polls one call, unless that has ended.
+type Advance = RefCell<dyn FnMut(&mut Context<'_>)>;
+
+thread_local! {
+    /// The calls that this thread waits for. It has several when a signal's handler makes one.
+    static WAITS: RefCell<Vec<Weak<Advance>>> = const { RefCell::new(Vec::new()) };
+}
+
 /// Releases the GIL while `future` is pending. An exception from a signal's handler cancels it.
-pub(crate) fn wait<T>(
+///
+/// A handler's own call also advances the one that it has interrupted, which may hold a lock.
+pub(crate) fn wait<T: 'static>(
     py: Python<'_>,
-    mut future: impl Future<Output = Result<T>> + Unpin,
+    future: impl Future<Output = Result<T>> + Unpin + 'static,
 ) -> PyResult<T> {
+    let outcome = Rc::new(Cell::new(None));
+    let (mut future, answer) = (Some(future), Rc::clone(&outcome));
+    let own: Rc<Advance> = Rc::new(RefCell::new(move |context: &mut Context<'_>| {
+        if let Some(Poll::Ready(value)) = future.as_mut().map(|it| Pin::new(it).poll(context)) {
+            future = None;
+            answer.set(Some(value));
+        }
+    }));
+    WAITS.with_borrow_mut(|waits| {
+        waits.retain(|it| it.strong_count() > 0);
+        waits.push(Rc::downgrade(&own));
+    });
     let waker = Waker::from(Arc::new(Unpark(thread::current())));
     loop {
-        if let Poll::Ready(outcome) = Pin::new(&mut future).poll(&mut Context::from_waker(&waker)) {
+        WAITS.with_borrow(|waits| {
+            for advance in waits.iter().filter_map(Weak::upgrade) {
+                advance.borrow_mut()(&mut Context::from_waker(&waker));
+            }
+        });
+        if let Some(outcome) = outcome.take() {
             return outcome.map_err(raised);
         }
         py.detach(|| thread::park_timeout(BETWEEN_SIGNAL_CHECKS));

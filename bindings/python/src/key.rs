@@ -36,7 +36,7 @@ fn other_integer(key: &Bound<'_, PyAny>) -> PyResult<String> {
         return Err(PyTypeError::new_err(message));
     }
     let exact = key.py().import("operator")?.call_method1("index", (key,))?;
-    Ok(exact.to_string())
+    exact.str()?.extract()
 }
 
 #[cold]

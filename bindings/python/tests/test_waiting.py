@@ -48,6 +48,28 @@ class Waiting(OnAStore):
                 self.assertEqual(child.stdout.read(), b"interrupted\n")
         self.assertEqual(child.returncode, 0)
 
+    def test_a_handler_gets_past_the_call_that_its_signal_has_interrupted(self) -> None:
+        printed = self.program("""
+            import nivid, signal, socket, threading
+            store = socket.create_server(("127.0.0.1", 0))
+            ids = nivid.open(store=f"redis://127.0.0.1:{store.getsockname()[1]}")
+            def interrupt():
+                with store, store.accept()[0]:
+                    signal.raise_signal(signal.SIGTERM)
+                    is_handled.wait()
+            def close(*_):
+                is_handled.set()
+                print(ids.close())
+            is_handled = threading.Event()
+            signal.signal(signal.SIGTERM, close)
+            threading.Thread(target=interrupt).start()
+            try:
+                ids.generator("users")
+            except nivid.NividError as error:
+                print(error.kind)
+        """)
+        self.assertEqual(printed, ["None", "store-unavailable"])
+
     def test_a_server_that_never_answers_gives_an_error_to_retry(self) -> None:
         with self.fails("server-unavailable", "127.0.0.1"):
             nivid.from_text(self.stuck.replace("5m", "200ms")).generator("orders").next()
