@@ -78,8 +78,23 @@ class Defaults(OnAStore):
             self.assertEqual([order.id % 256 for order in orders], [1, 2, 3])
             self.assertEqual(orders[2].id, preset)
             session.execute(sql.insert(Order), [{"user_id": 4}, {"user_id": 4}])
-            numbers = ["1-0001", "2-0001", "3-0001", "4-0001", "4-0002"]
+            session.execute(sql.insert(Order).values([{"user_id": 5}, {"user_id": 6}]))
+            numbers = ["1-0001", "2-0001", "3-0001", "4-0001", "4-0002", "5-0001", "6-0001"]
             self.assert_rows(session.connection(), [f"INV-{number}" for number in numbers])
+
+    def test_every_spelling_of_a_uuid_is_one_key(self) -> None:
+        seats = sql.Table(
+            "seats",
+            self.metadata,
+            sql.Column("number", sql.BigInteger, default=self.default("tenants", "tenant")),
+            sql.Column("tenant", sql.Uuid(as_uuid=False)),
+        )
+        seats.create(self.connection)
+        tenant = str(UUID(int=0xABC))
+        spellings = [tenant, tenant.upper(), tenant.replace("-", "")]
+        self.connection.execute(seats.insert(), [{"tenant": it} for it in spellings])
+        rows = self.connection.execute(seats.select().order_by("number"))
+        self.assertEqual(list(map(tuple, rows)), [(1, tenant), (2, tenant), (3, tenant)])
 
     def test_an_async_engine_awaits_its_ids(self) -> None:
         async def main() -> None:
@@ -100,5 +115,7 @@ class Defaults(OnAStore):
             execute(insert, {"user_id": None})
         with self.refuses("orders.user_id is empty"):
             execute(insert.values(user_id=sql.func.abs(-1)))
+        with self.refuses("orders.user_id is empty"):
+            execute(insert.values(user_id=sql.func.abs(sql.bindparam("user_id"))), {"user_id": -1})
         with self.refuses("all its rows the same ID"):
             execute(insert.from_select(["user_id"], sql.select(self.orders.c.user_id)))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Insert, TableClause
+from sqlalchemy import BindParameter, Column, Insert, Uuid
 from sqlalchemy.engine.default import DefaultExecutionContext
 from sqlalchemy.util import await_only
 
@@ -36,7 +36,7 @@ def next_id(ids: Nivid, generator: str, *, key: str | None = None) -> Callable[[
         call = _CALLS.get(_python_type(column.type))
         if call is None:
             raise invalid(f"{column.type!r} cannot hold an ID; use BigInteger, String or Uuid")
-        arguments = () if key is None else (_key_of(context, statement.table, key),)
+        arguments = () if key is None else (_key_of(context, statement, key),)
         if not context.dialect.is_async:
             return getattr(ids.generator(generator), call)(*arguments)
         opened = await_only(ids.generator_async(generator))
@@ -52,13 +52,34 @@ def _python_type(column_type: Any) -> type:
         return object
 
 
-def _key_of(context: DefaultExecutionContext, table: TableClause, name: str) -> Any:
+def _key_of(context: DefaultExecutionContext, statement: Insert, name: str) -> Any:
     """As the column will hold it, so that "007" for an integer column is the key 7."""
+    table = statement.table
     if name not in table.columns:
         raise invalid(f"the key {name!r} is no column of {table.name}; name one that is")
-    value = context.get_current_parameters().get(name)  # type: ignore[no-untyped-call]
+    value = None if _is_computed(statement, name) else _value_in_row(context, name)
     if value is None:
         raise invalid(f"the key {table.name}.{name} is empty; give it a plain value")
     if isinstance(value, str) and _python_type(table.columns[name].type) is int:
         return int(value)
+    if isinstance(value, str) and isinstance(table.columns[name].type, Uuid):
+        value = UUID(value)
     return str(value) if isinstance(value, UUID) else value
+
+
+def _is_computed(statement: Insert, name: str) -> bool:
+    """In `lower(bindparam(name))`, the parameter with the column's name is not what it holds."""
+    return any(
+        getattr(column, "key", column) == name and not isinstance(value, BindParameter)
+        for column, value in (statement._values or {}).items()
+    )
+
+
+def _value_in_row(context: DefaultExecutionContext, name: str) -> Any:
+    """`get_current_parameters` fails on a `values([...])` that names columns by their objects."""
+    values, column = context.current_parameters or {}, context.current_column
+    if isinstance(column, Column):
+        return values.get(name, values.get(f"{name}_m0"))
+    # Each later row has a stand-in for the column, which counts from the second row.
+    later: Any = column
+    return values.get(f"{name}_m{later.index + 1}")
