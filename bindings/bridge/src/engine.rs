@@ -1,36 +1,20 @@
 //! One reading of the settings, and the calls on it.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use nivid::config::Settings;
 use nivid::recover::Recover;
 use nivid::vesta::Embedded;
 use nivid::{GeneratorAdmin, Id, Nivid, Result};
 use serde::Deserialize;
-use serde_json::{Map, Value};
 
 use crate::routing::{self, Question};
-use crate::{Closing, Issuer, Pending, exit, json, logs, vesta};
+use crate::{Closing, Issuer, Pending, exit, json, logs, origin, vesta};
 
 /// A [`Nivid`], with the calls that a binding needs. Clones share it.
 ///
 /// Dropping the last clone of one that is not closed may wait half a second for the store.
 #[derive(Clone)]
 pub struct Engine(Arc<Nivid>);
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Origin {
-    Find {
-        config: Option<PathBuf>,
-        store: Option<String>,
-    },
-    Text(String),
-    Values(Map<String, Value>),
-    Properties(BTreeMap<String, String>),
-}
 
 #[derive(Deserialize)]
 #[serde(tag = "call", rename_all = "snake_case", deny_unknown_fields)]
@@ -88,25 +72,12 @@ impl Engine {
     /// | `find` | An object with the command's flags `config` and `store`, if any |
     /// | `text` | What a settings file would hold |
     /// | `values` | An object with the file's keys |
-    /// | `properties` | An object with flat keys, as for [`Settings::from_properties`] |
+    /// | `properties` | An object with flat keys, as for [`nivid::config::Settings::from_properties`] |
+    ///
+    /// A setting that is `null` is left out, unless it alone says where IDs come from.
     pub fn open(origin: &str) -> Result<Self> {
         logs::collect();
-        // The parser's own message might quote a password.
-        let origin = json::read(origin).map_err(|_| {
-            nivid::Error::invalid("give the settings as a path, as text, or as a map of their keys")
-        })?;
-        let settings = match origin {
-            Origin::Find { config, store } => Settings::load(nivid::config::Overrides {
-                config: config.as_deref(),
-                store: store.as_deref(),
-            }),
-            Origin::Text(text) => Settings::from_text(&text),
-            Origin::Values(values) => Settings::from_value(&values),
-            Origin::Properties(properties) => {
-                Settings::from_properties(properties.iter().map(|(key, text)| (&**key, &**text)))
-            }
-        };
-        Ok(Self(Arc::new(Nivid::new(settings?))))
+        Ok(Self(Arc::new(Nivid::new(origin::read(origin)?))))
     }
 
     /// Closes it when the process exits, if it still exists then. That does nothing on Windows.

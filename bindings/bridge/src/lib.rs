@@ -10,6 +10,7 @@ mod health;
 mod issuer;
 mod json;
 mod logs;
+mod origin;
 mod pending;
 mod routing;
 mod spelling;

@@ -136,6 +136,16 @@ class Settings(OnAStore):
             with ids:
                 self.assertEqual(ids.generator("seats").next_int(), number)
 
+    def test_an_unset_variable_does_not_choose_the_default_store(self) -> None:
+        unset: Any = None
+        for key in ["store", "servers"]:
+            with self.fails("invalid-input", f"{key} has no value"):
+                nivid.from_values({key: unset})
+        with self.fails("invalid-input", "servers[0] has no value"):
+            nivid.from_properties({"servers[0]": unset})
+        with nivid.from_values({"store": self.directory / "ids", "servers": unset}) as ids:
+            self.assertEqual(ids.init(), self.ids.init())
+
     def test_the_store_stays_when_the_working_directory_changes(self) -> None:
         printed = self.program("""
             import os, nivid

@@ -209,8 +209,8 @@ export interface RaiseOptions extends WaitOptions {
   above?: Id | undefined;
   /** Every ID that exists, in any order. */
   aboveAll?: readonly Id[] | undefined;
-  /** Under `per_key`, raises only this key. */
-  key?: Key | undefined;
+  /** Under `per_key`, raises only this key. For every key leave it out: `undefined` is refused. */
+  key?: Key;
   /** Lets a raise through that looks like a mistake, such as an ID from the future. */
   force?: boolean | undefined;
   /** Silent processes that are dead: HOST:PID, or a host or a pid alone. */
@@ -225,8 +225,8 @@ export interface RecoverOptions extends WaitOptions {
   nothingLost?: boolean | undefined;
   /** This counter or serial was never used, or this Snowflake lost no backfill. */
   new?: string | undefined;
-  /** With `new`: only this key was never used. */
-  key?: Key | undefined;
+  /** With `new`: only this key was never used. `undefined` is refused. */
+  key?: Key;
   /** Each key of this generator without a record is new, now and later. */
   newKeys?: string | undefined;
   /** Each counter and serial without a record is new, now and later. */

@@ -53,6 +53,14 @@ function optionalKey(value) {
   return value === undefined ? undefined : key(value);
 }
 
+/**
+ * Without a key, a raise or a recovery is about every key. A stray `undefined` must not mean that.
+ * @param {Record<string, unknown>} options
+ */
+function keyAmong(options) {
+  return "key" in options ? key(options.key) : undefined;
+}
+
 /** @param {unknown} value */
 function count(value) {
   if (typeof value === "number" && Number.isInteger(value) && value >= 0 && value <= MAX_COUNT) {
@@ -101,4 +109,4 @@ function keyAndSignal(first, second) {
   return { key: optionalKey(given), signal: rest === undefined ? rest : options(rest).signal };
 }
 
-module.exports = { count, id, key, keyAndSignal, optionalKey, options, text, unixMs };
+module.exports = { count, id, key, keyAmong, keyAndSignal, optionalKey, options, text, unixMs };

@@ -63,7 +63,7 @@ const COMMANDS = {
           "raise needs --above ID; for a list of IDs, use ids.raise(name, { aboveAll })",
         );
       }
-      print(await ids.raise(name, { above, key, force, gone }));
+      print(await ids.raise(name, { above, force, gone, ...(key !== undefined && { key }) }));
       return true;
     },
   },
@@ -77,7 +77,7 @@ const COMMANDS = {
         skip: flags.skip === undefined ? undefined : BigInt(flags.skip),
         nothingLost: flags["nothing-lost"],
         new: flags.new,
-        key: flags.key,
+        ...(flags.key !== undefined && { key: flags.key }),
         newKeys: flags["new-keys"],
         allNew: flags["all-new"],
         gone: flags.gone,

@@ -32,16 +32,9 @@ const fromValues = async (settings, options) =>
 const fromProperties = async (settings, options) =>
   openFrom({ properties: checked(settings) }, check.options(options).signal);
 
-/**
- * With `store: process.env.UNSET`, each host would fall back on a store of its own.
- * @param {unknown} settings
- */
+/** @param {unknown} settings */
 function checked(settings) {
   if (!isRecord(settings)) throw invalid("give the settings as an object with the file's keys");
-  const named = Object.keys(settings).filter((key) => /^(store|servers(\[\d+\])?)$/.test(key));
-  if (named.length > 0 && named.every((key) => (settings[key] ?? null) === null)) {
-    throw invalid(`the setting ${named[0]} has no value; is its environment variable set?`);
-  }
   return settings;
 }
 
@@ -52,7 +45,7 @@ function checked(settings) {
 async function openFrom(origin, signal) {
   // In a worker or under Jest, `process.env` is a copy that the native library would not see.
   const variables = Object.entries(process.env).filter(([, value]) => typeof value === "string");
-  const call = native.open(write(origin), Object.fromEntries(variables));
+  const call = native.open(write(origin, true), Object.fromEntries(variables));
   startLog();
   return new Nivid(await valueOf(call, signal));
 }

@@ -8,13 +8,13 @@ const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const MAX_DEPTH = 16;
 
 /**
- * Members that are undefined or null are left out. A message names a value's place and never the
- * value, which may be a password.
+ * A message names a value's place and never the value, which may be a password.
  * @param {unknown} value
+ * @param {boolean} [keepsEmpty] Members that are undefined or null are written, and not left out.
  * @param {string[]} [path]
  * @returns {string}
  */
-function write(value, path = []) {
+function write(value, keepsEmpty = false, path = []) {
   if (typeof value === "bigint") return String(value);
   if (typeof value === "string" || typeof value === "boolean") return JSON.stringify(value);
   const refusal = (/** @type {string} */ why) => invalid(`${path.join(".")} ${why}`);
@@ -24,12 +24,18 @@ function write(value, path = []) {
   }
   if (isDate(value) && !Number.isNaN(value.getTime())) return JSON.stringify(value);
   if (path.length > MAX_DEPTH) throw refusal("is nested too deeply; does it contain itself?");
-  if (Array.isArray(value)) return `[${Array.from(value, (it) => write(it, [...path, "[]"]))}]`;
+  if (Array.isArray(value)) {
+    return `[${Array.from(value, (it) => write(it, keepsEmpty, [...path, "[]"]))}]`;
+  }
   if (!isRecord(value)) {
     throw refusal("is no string, number, bigint, boolean, valid Date, array or plain object");
   }
-  const members = Object.entries(value).filter(([, it]) => it !== undefined && it !== null);
-  return `{${members.map(([key, it]) => `${JSON.stringify(key)}:${write(it, [...path, key])}`)}}`;
+  const members = Object.entries(value).flatMap(([key, it]) => {
+    const name = JSON.stringify(key);
+    if (it === undefined || it === null) return keepsEmpty ? [`${name}:null`] : [];
+    return [`${name}:${write(it, keepsEmpty, [...path, key])}`];
+  });
+  return `{${members}}`;
 }
 
 /**

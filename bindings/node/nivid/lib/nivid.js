@@ -107,7 +107,7 @@ class Nivid {
       generator: check.text(name, NAME),
       above: above === undefined ? above : check.id(above),
       above_all: aboveAll?.map(check.id),
-      key: check.optionalKey(given.key),
+      key: check.keyAmong(given),
       force: given.force,
       gone: given.gone,
     };
@@ -126,7 +126,7 @@ class Nivid {
       skip: given.skip,
       nothing_lost: given.nothingLost,
       new: given.new,
-      key: check.optionalKey(given.key),
+      key: check.keyAmong(given),
       new_keys: given.newKeys,
       all_new: given.allNew,
       gone: given.gone,

@@ -119,8 +119,18 @@ test("every way to give settings reaches the same store", async (t) => {
   }
 });
 
+test("an undefined key does not stand for every key", async (t) => {
+  const { ids } = await site(t, "generators.tenants = { kind = 'counter', per_key = true }");
+  const [key, refused] = [untyped(undefined), invalid(/the key is undefined/)];
+  await assert.rejects(ids.raise("tenants", { above: "70", key }), refused);
+  await assert.rejects(ids.recover({ new: "tenants", key }), refused);
+  assert.equal(await (await ids.generator("tenants")).next("other"), "1");
+});
+
 test("settings that would mean something else are refused", async () => {
   await assert.rejects(nivid.fromValues({ store: undefined }), invalid(/store has no value/));
+  const unset = untyped({ "servers[0]": undefined });
+  await assert.rejects(nivid.fromProperties(unset), invalid(/servers\[0\] has no value/));
   await assert.rejects(nivid.fromValues(new Map([["store", "ids"]])), invalid(/an object/));
   await assert.rejects(nivid.fromValues({ generators: new Map() }), invalid(/generators is no/));
   const generators = { users: { kind: "counter", start: 2 ** 53 } };

@@ -193,7 +193,10 @@ def from_text(toml: str) -> Nivid:
 
 
 def from_values(settings: Mapping[str, object]) -> Nivid:
-    """Reads nested dicts and lists with the keys of a settings file. A None is left out."""
+    """Reads nested dicts and lists with the keys of a settings file.
+
+    A None is left out, unless it is all that is given for `store` and `servers`.
+    """
     return Nivid(Engine(origin("values", settings)))
 
 

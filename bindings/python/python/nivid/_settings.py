@@ -32,8 +32,10 @@ def _plain(value: object, depth: int) -> object:
         case timedelta():
             return f"{Decimal(value // timedelta.resolution) / 1000:f}ms"
         case Mapping():
-            members = ((name, item) for name, item in value.items() if item is not None)
-            return {name: _plain(item, depth + 1) for name, item in members}
+            return {
+                name: None if item is None else _plain(item, depth + 1)
+                for name, item in value.items()
+            }
         case list() | tuple():
             return [_plain(item, depth + 1) for item in value]
     raise TypeError(

@@ -62,7 +62,8 @@ const CALLS = {
   all: (name) => ids.shards(name).all().map(place),
   encode: async (name, id) => (await ids.publicIds(name)).encode(BigInt(id)),
   reveal: async (name, text) => (await ids.publicIds(name)).decode(text),
-  raise: (name, above, key) => ids.raise(name, { above, key }).then(() => "ok"),
+  raise: (name, above, key) =>
+    ids.raise(name, key === undefined ? { above } : { above, key }).then(() => "ok"),
 };
 
 async function main() {

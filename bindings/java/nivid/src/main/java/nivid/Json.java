@@ -18,13 +18,19 @@ final class Json {
     private static final int MAX_DEPTH = 32;
 
     private final StringBuilder out = new StringBuilder();
+    private final boolean keepsNulls;
 
-    private Json() {
+    private Json(boolean keepsNulls) {
+        this.keepsNulls = keepsNulls;
     }
 
     /** The JSON of {@code value}. A map's null values are left out. */
     static String write(Object value) {
-        Json json = new Json();
+        return write(value, false);
+    }
+
+    static String write(Object value, boolean keepsNulls) {
+        Json json = new Json(keepsNulls);
         json.value(value, 0);
         return json.out.toString();
     }
@@ -94,7 +100,7 @@ final class Json {
         String separator = "";
         out.append('{');
         for (Map.Entry<?, ?> entry : map.entrySet()) {
-            if (entry.getValue() != null) {
+            if (keepsNulls || entry.getValue() != null) {
                 out.append(separator);
                 text(String.valueOf(entry.getKey()));
                 out.append(':');

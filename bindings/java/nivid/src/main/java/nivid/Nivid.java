@@ -51,7 +51,10 @@ public final class Nivid implements AutoCloseable {
         return new Nivid("text", toml);
     }
 
-    /** Reads nested maps and lists with the keys of a settings file. A null value is left out. */
+    /**
+     * Reads nested maps and lists with the keys of a settings file. A null value is left out,
+     * unless it is all that is given for {@code store} and {@code servers}.
+     */
     public static Nivid fromValues(Map<String, ?> settings) {
         return new Nivid("values", settings);
     }

@@ -13,8 +13,8 @@ final class Session {
     /** {@code origin} is {@code find}, {@code text}, {@code values} or {@code properties}. */
     Session(String origin, Object settings) {
         NativeLibrary.require();
-        number =
-                (Long) NividException.valueOrThrow(open(Json.write(Json.object(origin, settings))));
+        String json = Json.write(Json.object(origin, settings), true);
+        number = (Long) NividException.valueOrThrow(open(json));
         lifetime = Lifetime.begin(this, number);
     }
 

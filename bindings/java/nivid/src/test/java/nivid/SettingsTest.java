@@ -53,6 +53,10 @@ class SettingsTest extends OnAStore {
         assertFails(ErrorKind.INVALID_INPUT, "itself", () -> Nivid.fromValues(circle));
         assertFails(
                 ErrorKind.INVALID_INPUT,
+                "store has no value",
+                () -> Nivid.fromValues(Json.object("store", null)));
+        assertFails(
+                ErrorKind.INVALID_INPUT,
                 "java.lang.Object",
                 () -> Nivid.fromValues(Json.object("store", new Object())));
         assertFails(
