@@ -45,7 +45,8 @@ impl Range {
         self.run_spelt(scope, str::to_owned)
     }
 
-    /// As [`run`](Self::run), with the parameters in the notes [spelt](Error::spelt) by `spell`.
+    /// As [`run`](Self::run), with the parameters in the notes [spelt](crate::Error::spelt) by
+    /// `spell`.
     pub fn run_spelt(&self, scope: Scope<'_>, spell: fn(&str) -> String) -> Result<Bounds> {
         let encoding = parse_encoding(self.encoding.as_deref())?;
         let format = self.choice.format_or_default(scope)?;
