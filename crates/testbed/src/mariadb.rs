@@ -186,6 +186,8 @@ fn server_program(name: &str, home: &Path) -> Command {
         .arg(format!("--tmpdir={}", home.display()))
         .args([
             "--skip-name-resolve",
+            // A killed server's port is sometimes still in use when the next one starts.
+            "--port-open-timeout=20",
             "--innodb-buffer-pool-size=32M",
             "--innodb-log-file-size=8M",
         ]);
