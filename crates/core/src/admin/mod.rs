@@ -12,6 +12,7 @@
 mod copy;
 mod inspect;
 mod recover;
+mod skip;
 mod store;
 mod suggested_skip;
 

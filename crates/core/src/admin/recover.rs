@@ -4,19 +4,18 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::inspect;
+use super::skip::{record_raised_keys, skip_generator};
 use super::suggested_skip::suggest_skip;
 use crate::clock::{span, to_millis};
-use crate::kinds::blocks::count::{lift, lift_for};
+use crate::kinds::blocks::Lift;
+use crate::kinds::definition::late::missed_by;
 use crate::kinds::definition::stored::{self, StoredKind};
 use crate::kinds::keyed::TenantKey;
 use crate::kinds::operating::context::AdminContext;
 use crate::kinds::operating::holder::Holder;
 use crate::kinds::operating::live_records::{live_counts, live_key_prefixes};
-use crate::kinds::operating::many::for_each;
 use crate::kinds::operating::repair::{Repair, definitions, end_pause, unanswered, waiting_names};
-use crate::reserve::{
-    Definition, Floor, Loss, RecordStore, Reservation, Root, check_name, keys, trust,
-};
+use crate::reserve::{Definition, Loss, RecordStore, Reservation, Root, check_name, keys, trust};
 use crate::{Error, ErrorKind, Result};
 
 const SHORT_WAIT: Duration = Duration::from_secs(12);
@@ -118,32 +117,6 @@ fn names_that_doubt_keys(root: &Root, definitions: &BTreeMap<String, Definition>
     doubting.map(|(name, _)| name.clone()).collect()
 }
 
-/// Moves the count with the record `key` on by `skip`, from the highest position that is known.
-async fn skip_count(
-    records: &RecordStore,
-    name: &str,
-    key: &str,
-    inherited: u64,
-    skip: u64,
-) -> Result<()> {
-    let floor = records.floor(&keys::count_floor(key)).await?.floor;
-    lift(records, name, key, floor.max(inherited), skip).await
-}
-
-/// Gives a record to each key under `prefix` that has a floor, so that a skip finds it. A key that
-/// was only raised before the backup may have issued since.
-async fn record_raised_keys(records: &RecordStore, name: &str, prefix: &str) -> Result<()> {
-    let mut walk = records.walk(&keys::count_floor(prefix));
-    while let Some(page) = walk.next_page().await? {
-        for_each(&page, |(key, text)| async move {
-            records.parse::<Floor>(key, text.clone())?;
-            lift(records, name, &key[keys::FLOORS.len()..], 0, 0).await
-        })
-        .await?;
-    }
-    Ok(())
-}
-
 pub(super) async fn skip(context: &AdminContext, skip: u64) -> Result<Recovered> {
     let records = context.records();
     if trust::peek_root(&records).await?.0.is_none() {
@@ -168,25 +141,7 @@ pub(super) async fn skip(context: &AdminContext, skip: u64) -> Result<Recovered>
         }
     }
     for name in &resumed {
-        let definition = &definitions[name];
-        let inherited = match stored::read(&definition.settings) {
-            Some(StoredKind::Counter(scale)) => scale.position_from(definition.issued_below),
-            _ => 0,
-        };
-        for key in live_counts(name, definition, pause.at_ms)? {
-            skip_count(&records, name, &key, inherited, skip).await?;
-        }
-        // Each key's record takes the skip itself. One shared value could be restored without the
-        // records that have used it, or they without it.
-        for prefix in live_key_prefixes(name, definition, pause.at_ms)? {
-            let mut walk = records.walk(&prefix);
-            while let Some(page) = walk.next_page().await? {
-                for_each(&page, |(key, _)| {
-                    skip_count(&records, name, key, inherited, skip)
-                })
-                .await?;
-            }
-        }
+        skip_generator(&repair, &pause, name, &definitions[name], skip).await?;
     }
     repair.signal_with(end_pause).await?;
     // On one host the Snowflakes' wait is short, and a script can then go straight on.
@@ -288,13 +243,22 @@ pub(super) async fn declare_new_keys(
         };
         let key = tenant.record(name, period.as_deref().unwrap_or(TenantKey::NO_PERIOD));
         let record = records.read::<Reservation>(&key).await?;
-        if record.is_some_and(|stored| stored.record.ceiling > 0) {
+        // After the pause, a record that the recovery did not know of is a write that landed late.
+        let counts = |record: &Reservation| {
+            repair.root.pause.is_some() || record.after_loss.as_ref() == Some(&loss)
+        };
+        if record.is_some_and(|stored| stored.record.ceiling > 0 && counts(&stored.record)) {
             return Err(Error::invalid(format!(
                 "the store has a record of the key {tenant} of {name}, so it is not new; see \
                  `nivid recover`"
             )));
         }
-        lift_for(records, name, &key, Some(&tenant), 0, 0).await?;
+        let lift = Lift {
+            tenant: Some(&tenant),
+            after_loss: Some(&loss),
+            ..Lift::default()
+        };
+        lift.write(records, name, &key).await?;
     } else {
         let declare = |definition: &mut Definition| {
             definition.keys_new = Some(loss.clone());
@@ -329,7 +293,9 @@ pub(super) async fn declare_new(context: &AdminContext, name: Option<&str>) -> R
         let declare = |seen: Option<&Definition>| {
             let mut definition = seen.cloned().unwrap_or_default();
             let is_snowflake = stored::is_snowflake(definition.last_settings());
-            if has_counts || (!is_snowflake && !definition.last_settings().is_empty()) {
+            let is_defined = !definition.last_settings().is_empty()
+                && missed_by(&repair.root, &definition).is_none();
+            if has_counts || (is_defined && !is_snowflake) {
                 return Err(Error::invalid(format!(
                     "the store has a record of {name}, so it is not new; see `nivid recover`"
                 )));
@@ -338,6 +304,7 @@ pub(super) async fn declare_new(context: &AdminContext, name: Option<&str>) -> R
             if !is_snowflake {
                 definition.resumed = Some(loss.clone());
                 definition.keys_new = Some(loss.clone());
+                definition.after_loss = Some(loss.clone());
             }
             definition.backfills_resumed = Some(loss.clone());
             Ok(Some(definition))

@@ -93,9 +93,10 @@ impl Claim {
         })
     }
 
-    /// Has the record say which key's count it is.
-    pub(crate) fn for_tenant(mut self, tenant: Option<&str>) -> Self {
-        self.mine.tenant = tenant.map(str::to_owned);
+    /// Has the record say which key's count it is, and the last loss that the claimant knew of.
+    pub(crate) fn for_tenant(mut self, tenant: &str, after_loss: Option<&str>) -> Self {
+        self.mine.tenant = Some(tenant.to_owned());
+        self.mine.after_loss = after_loss.map(str::to_owned);
         self
     }
 

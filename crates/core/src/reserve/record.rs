@@ -115,6 +115,9 @@ pub(crate) struct Definition {
     /// The loss since which it is known that each of its keys without a record is new.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) keys_new: Option<String>,
+    /// The ID of the last loss after which it was defined, or allowed to go on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) after_loss: Option<String>,
 }
 
 impl Definition {
@@ -209,6 +212,9 @@ pub(crate) struct Reservation {
     /// The key whose count this is. The record's own name has only its digest.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) tenant: Option<String>,
+    /// The ID of the last loss after which that key was allowed to go on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) after_loss: Option<String>,
 }
 
 impl Reservation {

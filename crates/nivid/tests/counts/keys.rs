@@ -18,7 +18,7 @@ use crate::support::store::{Connection, TestStore};
 use crate::support::world::{Process, START_MS, World};
 use crate::support::{HOUR_MS, assert_unique, ms, refused};
 
-fn tickets() -> CounterBuilder {
+pub(crate) fn tickets() -> CounterBuilder {
     Counter::builder("tickets").per_key(true)
 }
 
@@ -27,13 +27,13 @@ fn invoices(template: &str) -> SerialBuilder {
     Serial::builder("invoices", template).per_key(true)
 }
 
-struct Running {
+pub(crate) struct Running {
     process: Rc<Process>,
     ids: Generator,
 }
 
 impl Running {
-    fn counter(world: &Rc<World>, builder: CounterBuilder) -> Self {
+    pub(crate) fn counter(world: &Rc<World>, builder: CounterBuilder) -> Self {
         let process = world.process();
         let opening = process.driver.open_counter(builder, process.store.clone());
         let ids = world.run(opening).unwrap().into();
@@ -47,13 +47,13 @@ impl Running {
         Ok(Self { process, ids })
     }
 
-    fn try_take(&self, key: &str) -> Result<String> {
+    pub(crate) fn try_take(&self, key: &str) -> Result<String> {
         let world = &self.process.world;
         world.run(self.ids.for_key(key)?.next_text_async())
     }
 
     #[track_caller]
-    fn take(&self, key: &str) -> String {
+    pub(crate) fn take(&self, key: &str) -> String {
         self.try_take(key).unwrap()
     }
 
@@ -61,7 +61,7 @@ impl Running {
         self.ids.health().unwrap().open_keys.unwrap()
     }
 
-    fn close(&self) {
+    pub(crate) fn close(&self) {
         self.process.world.run(self.ids.close_async()).unwrap();
     }
 }

@@ -5,6 +5,7 @@ mod support;
 
 mod counters;
 mod keys;
+mod late_writes;
 mod losses;
 mod many_keys;
 mod moves;

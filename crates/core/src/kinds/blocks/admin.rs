@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::common::CommonPlan;
-use super::count::{Count, is_missing, lift};
+use super::count::{Count, is_missing};
+use super::lift::Lift;
 use crate::kinds::definition::{Purpose, StoreView};
 use crate::kinds::keyed::TenantKey;
 use crate::kinds::operating::context::AdminContext;
@@ -92,7 +93,8 @@ impl CountAdmin {
             Some(_) => history.is_some_and(|history| history.is_copy),
             None => is_missing(records, common.name(), &count.key).await?,
         };
-        let is_unknown_key = common.per_key.is_some() && record.is_none();
+        let is_unknown_key = common.per_key.is_some()
+            && view.as_ref().is_ok_and(|it| !it.knows_key(record.as_ref()));
         let lost = is_lost.then(|| {
             let message = format!(
                 "the record {} is gone, or is a copy; run `nivid recover`",
@@ -175,7 +177,7 @@ impl CountAdmin {
                 .await?;
             // A record that is still missing would pause the store again.
             for key in &view.definition.counts {
-                lift(&repair.records, name, key, 0, 0).await?;
+                Lift::default().write(&repair.records, name, key).await?;
             }
             repair.resume(name, false).await?;
         }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::clock::to_millis;
 use crate::kinds::keyed::TenantKey;
 use crate::reserve::{Definition, RecordStore, Reservation, keys};
 use crate::{Error, Result};
@@ -96,48 +95,4 @@ pub(crate) async fn is_missing(records: &RecordStore, name: &str, key: &str) -> 
     }
     // `prune` strikes a record off before it deletes it.
     is_named().await
-}
-
-/// Makes the record `key` say that positions below `ceiling` may be issued, and then `skip` more.
-/// It belongs to no claim afterwards, so no give-back lowers it.
-pub(crate) async fn lift(
-    records: &RecordStore,
-    name: &str,
-    key: &str,
-    ceiling: u64,
-    skip: u64,
-) -> Result<()> {
-    lift_for(records, name, key, None, ceiling, skip).await
-}
-
-/// [`lift`], which also names the `tenant` in a record that it has to create.
-pub(crate) async fn lift_for(
-    records: &RecordStore,
-    name: &str,
-    key: &str,
-    tenant: Option<&TenantKey>,
-    ceiling: u64,
-    skip: u64,
-) -> Result<()> {
-    let token = records.new_token()?;
-    let lift = |seen: Option<&Reservation>| {
-        if skip == 0 && seen.is_some_and(|record| record.ceiling >= ceiling) {
-            return Ok(None);
-        }
-        let before = seen.cloned().unwrap_or_default();
-        let ceiling = before.ceiling.max(ceiling).saturating_add(skip);
-        Ok(Some(Reservation {
-            ceiling,
-            start: ceiling,
-            token: token.clone(),
-            given_back: true,
-            generator: name.to_owned(),
-            written_ms: to_millis(records.wall_us()),
-            claimed_from: Some(before.last_claim_start()),
-            skipped: before.skipped.saturating_add(skip),
-            tenant: before.tenant.or(tenant.map(|it| it.as_str().to_owned())),
-            ..before
-        }))
-    };
-    records.update(key, lift).await.map(drop)
 }

@@ -1,10 +1,11 @@
 //! Compares a generator's settings with those in its store, and stores them at their first use.
 
 use super::conflicts::{check_neighbours, redefine};
+use super::late::missed_by;
 use super::stored::{self, StoredKind, is_snowflake};
 use super::view::StoreView;
 use crate::quote::quoted;
-use crate::reserve::{Definition, RecordStore, Root, Settings, keys, trust};
+use crate::reserve::{Definition, Pause, RecordStore, Root, Settings, keys, trust};
 use crate::store::Swap;
 use crate::{Error, ErrorKind, Result, setup};
 
@@ -144,6 +145,9 @@ impl Identity {
             }
         };
         self.compare(&definition)?;
+        if let Some(loss) = missed_by(root, &definition).filter(|_| purpose != Purpose::Repair) {
+            return Err(self.may_be_lost(records, loss));
+        }
         if let Some(pause) = &root.pause
             && !definition.forgotten.is_empty()
             && definition.forgotten != self.settings
@@ -170,6 +174,7 @@ impl Identity {
                 definition.resumed = None;
             }
             definition = redefine(records, &self.name, definition, &self.settings).await?;
+            definition.after_loss = root.last_loss().map(|loss| loss.id.clone());
         } else if purpose != Purpose::Repair {
             definition.settings = self.settings.clone();
         }
@@ -216,11 +221,14 @@ impl Identity {
             return Err(Error::new(ErrorKind::StoreDamaged, message));
         }
         let loss = root.last_loss().filter(|loss| !loss.all_new);
-        let Some(loss) =
-            loss.filter(|_| purpose != Purpose::Repair && !is_snowflake(&self.settings))
-        else {
-            return Ok(());
-        };
+        match loss.filter(|_| purpose != Purpose::Repair && !is_snowflake(&self.settings)) {
+            Some(loss) => Err(self.may_be_lost(records, loss)),
+            None => Ok(()),
+        }
+    }
+
+    fn may_be_lost(&self, records: &RecordStore, loss: &Pause) -> Error {
+        let name = &self.name;
         let if_used = match self.needs_key {
             true => {
                 "its key is lost, so restore a later backup, or use another name and other literal text"
@@ -231,7 +239,7 @@ impl Identity {
             "it has no record of {name}, which may be among what was lost. If {name} was ever used, \
              {if_used}. Only if it never was, run `nivid recover --new {name}`"
         );
-        Err(loss.error(&location, &consequence))
+        loss.error(&records.location(), &consequence)
     }
 
     async fn has_counts(&self, records: &RecordStore) -> Result<bool> {

@@ -2,6 +2,7 @@
 
 mod conflicts;
 mod identity;
+pub(crate) mod late;
 pub(crate) mod stored;
 mod tracker;
 mod view;

@@ -72,7 +72,7 @@ impl StoreView {
 
     /// Why the count with the record `key` may not reserve: its period is pruned, the store is
     /// paused, or a loss may have taken its record. `is_unknown_key` says that it is one key's count,
-    /// and that the store has no record of it. This reads nothing.
+    /// and that the store does not [know](Self::knows_key) it. This reads nothing.
     pub(crate) fn count_refusal(
         &self,
         key: &str,
@@ -96,7 +96,17 @@ impl StoreView {
         Some(Error::new(ErrorKind::ClockSkew, message))
     }
 
-    /// Why a key without a record may not start at its first number.
+    pub(crate) fn last_loss_id(&self) -> Option<&str> {
+        self.root.last_loss().map(|loss| &*loss.id)
+    }
+
+    /// Whether a key's `record` allows for the last loss. That it exists is not enough: a first claim
+    /// that was sent before the loss was noticed may land after the recovery.
+    pub(crate) fn knows_key(&self, record: Option<&Reservation>) -> bool {
+        record.is_some_and(|record| record.after_loss.as_deref() == self.last_loss_id())
+    }
+
+    /// Why a key that the store does not know may not start at its first number.
     pub(crate) fn doubt_of_new_keys(&self, first_claim_ms: Option<i64>) -> Option<Error> {
         let (loss, name) = (self.root.last_loss()?, &self.name);
         let latest_ms = self.definition.latest_clock_ms(loss.at_ms);

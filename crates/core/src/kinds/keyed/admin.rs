@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::admission::KeyTally;
 use super::tenant_key::TenantKey;
-use crate::kinds::blocks::count::lift_for;
-use crate::kinds::blocks::{Count, CountAdmin, CountStatus, KeyCount, out_of_date};
+use crate::kinds::blocks::{Count, CountAdmin, CountStatus, KeyCount, Lift, out_of_date};
 use crate::kinds::definition::{Purpose, StoreView};
 use crate::kinds::operating::holder::Holder;
 use crate::kinds::operating::many::for_each;
@@ -120,7 +119,7 @@ impl CountAdmin {
         if ended.is_some() || view.doubt_of_new_keys(None).is_some() {
             let ends_pause = ended.is_some();
             for_each(&floors, |(record, it)| {
-                vouch_for(records, name, record, &it.tenant, ends_pause)
+                vouch_for(records, &view, name, record, &it.tenant, ends_pause)
             })
             .await?;
         }
@@ -146,7 +145,7 @@ async fn write_floor(
 ) -> Result<()> {
     let raise = |stored: &mut Floor| {
         if floor > stored.floor {
-            stored.raised_after = view.root.last_loss().map(|loss| loss.id.clone());
+            stored.raised_after = view.last_loss_id().map(str::to_owned);
         }
         stored.raise(floor);
         Ok(())
@@ -157,27 +156,36 @@ async fn write_floor(
         .map(drop)
 }
 
-/// After a loss, gives a raised key a record, so that it is no longer refused. Its floor may then be
+/// After a loss, makes a raised key known, so that it is no longer refused. Its floor may then be
 /// all that keeps it above its lost blocks, so undoing that must pause the store again.
 async fn vouch_for(
     records: &RecordStore,
+    view: &StoreView,
     name: &str,
-    record: &str,
+    key: &str,
     tenant: &TenantKey,
     ends_pause: bool,
 ) -> Result<()> {
-    let is_unknown = records.read::<Reservation>(record).await?.is_none();
-    if is_unknown || ends_pause {
-        let mark = |floor: &mut Floor| {
-            floor.ended_pause_at = floor.floor;
-            Ok(())
-        };
-        records.edit(&keys::count_floor(record), mark).await?;
+    let record = records.read::<Reservation>(key).await?.map(|it| it.record);
+    let is_settled = match view.open_pause() {
+        // The pause holds a key that has a record, until a skip or a raise of every key.
+        Some(_) => !ends_pause && record.is_some(),
+        None => view.knows_key(record.as_ref()),
+    };
+    if is_settled {
+        return Ok(());
     }
-    if is_unknown {
-        lift_for(records, name, record, Some(tenant), 0, 0).await?;
-    }
-    Ok(())
+    let mark = |floor: &mut Floor| {
+        floor.ended_pause_at = floor.floor;
+        Ok(())
+    };
+    records.edit(&keys::count_floor(key), mark).await?;
+    let lift = Lift {
+        tenant: Some(tenant),
+        after_loss: view.last_loss_id(),
+        ..Lift::default()
+    };
+    lift.write(records, name, key).await
 }
 
 /// Refuses to end a pause with IDs from before the loss, or with those of only some of the keys

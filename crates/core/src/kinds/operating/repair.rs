@@ -9,6 +9,7 @@ use super::live_records::live_records;
 use super::many::for_each;
 use crate::clock::span;
 use crate::kinds::blocks::count::is_missing;
+use crate::kinds::definition::late::missed_by;
 use crate::kinds::definition::stored::is_snowflake;
 use crate::reserve::presence::Presence;
 use crate::reserve::{
@@ -236,6 +237,7 @@ impl Repair {
         };
         let key = keys::definition(name);
         let is_unbounded = match self.records.read::<Definition>(&key).await? {
+            Some(it) if missed_by(&self.root, &it.record).is_some() => true,
             Some(it) => self.root.pause.is_some() && it.record.resumed.as_ref() != Some(&loss.id),
             None => self.root.pause.is_some() || !loss.all_new,
         };
@@ -258,6 +260,7 @@ impl Repair {
         let key = keys::definition(name);
         let resume = |definition: &mut Definition| {
             definition.resumed = Some(loss.clone());
+            definition.after_loss = Some(loss.clone());
             if knows_backfills {
                 definition.backfills_resumed = Some(loss.clone());
             }

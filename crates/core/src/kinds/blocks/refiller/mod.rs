@@ -271,13 +271,13 @@ impl Refiller {
             trust::report_loss(records, Some(&view.notice.stamp), &count.key).await?;
             return Ok(Break(Fetch::Outdated));
         }
-        let is_unknown_key = self.of_key.is_some() && start.seen.is_none();
+        let record = start.seen.as_ref().map(|stored| &stored.record);
+        let is_unknown_key = self.of_key.is_some() && !view.knows_key(record);
         if let Some(refusal) = view.count_refusal(&count.key, count.first_claim_ms, is_unknown_key)
         {
             return Err(refusal);
         }
-        let next = count.next_after(start.seen.as_ref().map(|stored| &stored.record));
-        let lowest = next.max(self.floor);
+        let lowest = count.next_after(record).max(self.floor);
         self.note_unreserved_from(lowest);
         Ok(match lowest < count.positions.end {
             true => Continue((start, lowest)),
@@ -309,7 +309,10 @@ impl Refiller {
                 }
             }
             let claim = Claim::new(records, &self.claimant, notice, key, start.seen, lowest)?;
-            self.claim = Some(claim.for_tenant(tenant.as_ref().map(|it| it.as_str())));
+            self.claim = Some(match tenant {
+                Some(tenant) => claim.for_tenant(tenant.as_str(), view.last_loss_id()),
+                None => claim,
+            });
         }
         let (now, traffic) = self.traffic(records.driver().now());
         let traffic = traffic.map_or(Traffic::beginning(now), |it| it.seen_again(now));

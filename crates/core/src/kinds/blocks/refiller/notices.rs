@@ -2,7 +2,7 @@
 
 use super::Refiller;
 use crate::Result;
-use crate::kinds::blocks::count::lift_for;
+use crate::kinds::blocks::Lift;
 use crate::kinds::definition::StoreView;
 use crate::reserve::{RecordStore, Reservation, trust};
 
@@ -84,8 +84,12 @@ impl Refiller {
             self.was_overlapped = false;
         }
         if record.ceiling < self.own_ceiling {
-            let (name, tenant) = (&self.claimant.generator, self.blocks.count.tenant.as_ref());
-            lift_for(records, name, key, tenant, self.own_ceiling, 0).await?;
+            let lift = Lift {
+                ceiling: self.own_ceiling,
+                tenant: self.blocks.count.tenant.as_ref(),
+                ..Lift::default()
+            };
+            lift.write(records, &self.claimant.generator, key).await?;
         }
         Ok(())
     }
