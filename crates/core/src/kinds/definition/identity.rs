@@ -3,9 +3,9 @@
 use super::conflicts::{check_neighbours, redefine};
 use super::late::missed_by;
 use super::stored::{self, StoredKind, is_snowflake};
-use super::view::StoreView;
+use super::view::{StoreView, lost_name};
 use crate::quote::quoted;
-use crate::reserve::{Definition, Pause, RecordStore, Root, Settings, keys, trust};
+use crate::reserve::{Definition, RecordStore, Root, Settings, keys, trust};
 use crate::store::Swap;
 use crate::{Error, ErrorKind, Result, setup};
 
@@ -95,10 +95,13 @@ impl Identity {
             let mut wanted = match (found.clone(), before) {
                 (None, Some(before)) => {
                     trust::report_loss(records, Some(&before.root.stamp.id), &key).await?;
-                    Definition {
-                        counts: Vec::new(),
-                        ..before.definition.clone()
+                    let mut restored = before.definition.clone();
+                    restored.counts.clear();
+                    // The pause that this has just caused is for the same loss.
+                    if let Some(loss) = missed_by(root, &restored) {
+                        restored.after_loss = Some(loss.id.clone());
                     }
+                    restored
                 }
                 (found, _) => self.next_definition(records, root, purpose, found).await?,
             };
@@ -145,9 +148,6 @@ impl Identity {
             }
         };
         self.compare(&definition)?;
-        if let Some(loss) = missed_by(root, &definition).filter(|_| purpose != Purpose::Repair) {
-            return Err(self.may_be_lost(records, loss));
-        }
         if let Some(pause) = &root.pause
             && !definition.forgotten.is_empty()
             && definition.forgotten != self.settings
@@ -222,24 +222,9 @@ impl Identity {
         }
         let loss = root.last_loss().filter(|loss| !loss.all_new);
         match loss.filter(|_| purpose != Purpose::Repair && !is_snowflake(&self.settings)) {
-            Some(loss) => Err(self.may_be_lost(records, loss)),
+            Some(loss) => Err(lost_name(loss, &location, name, self.needs_key)),
             None => Ok(()),
         }
-    }
-
-    fn may_be_lost(&self, records: &RecordStore, loss: &Pause) -> Error {
-        let name = &self.name;
-        let if_used = match self.needs_key {
-            true => {
-                "its key is lost, so restore a later backup, or use another name and other literal text"
-            }
-            false => &format!("run `nivid raise {name}` above all that it issued"),
-        };
-        let consequence = format!(
-            "it has no record of {name}, which may be among what was lost. If {name} was ever used, \
-             {if_used}. Only if it never was, run `nivid recover --new {name}`"
-        );
-        loss.error(&records.location(), &consequence)
     }
 
     async fn has_counts(&self, records: &RecordStore) -> Result<bool> {

@@ -1,5 +1,6 @@
 //! Whether a generator may reserve, by the root and its definition as they were last read.
 
+use super::late::missed_by;
 use super::stored::ClosedPeriods;
 use crate::clock::span;
 use crate::reserve::{Definition, Notice, Pause, RecordStore, Reservation, Root};
@@ -81,6 +82,7 @@ impl StoreView {
     ) -> Option<Error> {
         (self.closure(key))
             .or_else(|| self.count_pause(first_claim_ms))
+            .or_else(|| self.doubt_of_definition())
             .or_else(|| is_unknown_key.then(|| self.doubt_of_new_keys(first_claim_ms))?)
     }
 
@@ -94,6 +96,12 @@ impl StoreView {
             self.name, closed.before
         );
         Some(Error::new(ErrorKind::ClockSkew, message))
+    }
+
+    fn doubt_of_definition(&self) -> Option<Error> {
+        let loss = missed_by(&self.root, &self.definition)?;
+        let has_secret = self.definition.key.is_some();
+        Some(lost_name(loss, &self.location, &self.name, has_secret))
     }
 
     pub(crate) fn last_loss_id(&self) -> Option<&str> {
@@ -167,4 +175,19 @@ impl StoreView {
             (!is_known).then(|| loss.error(&self.location, &consequence))
         })
     }
+}
+
+/// The refusal of a name whose definition `loss` may have taken. A random serial's has a secret.
+pub(super) fn lost_name(loss: &Pause, location: &str, name: &str, has_secret: bool) -> Error {
+    let if_used = match has_secret {
+        true => {
+            "its key is lost, so restore a later backup, or use another name and other literal text"
+        }
+        false => &format!("run `nivid raise {name}` above all that it issued"),
+    };
+    let consequence = format!(
+        "it has no record of {name}, which may be among what was lost. If {name} was ever used, \
+         {if_used}. Only if it never was, run `nivid recover --new {name}`"
+    );
+    loss.error(location, &consequence)
 }
