@@ -61,6 +61,13 @@ class Fields(OnAStore):
             with self.fails("invalid-input", "shop.Order.id takes its key from user"):
                 order.save()
 
+    def test_an_id_that_is_longer_than_its_column_is_refused(self) -> None:
+        fits, too_long = User.objects.bulk_create([User(id=10**10), User(id=10**11)])
+        self.assertEqual(Order.objects.create(user=fits).number, "INV-10000000000-0001")
+        with self.fails("invalid-input", "21 characters, and shop.Order.number holds 20"):
+            Order.objects.create(user=too_long)
+        self.assertEqual(Order.objects.count(), 1)
+
     def test_a_preset_id_is_kept_and_a_fixture_loads_twice(self) -> None:
         User(id=500).save()
         User.objects.bulk_create([User(id=501), User()])

@@ -96,6 +96,16 @@ class Defaults(OnAStore):
         rows = self.connection.execute(seats.select().order_by("number"))
         self.assertEqual(list(map(tuple, rows)), [(1, tenant), (2, tenant), (3, tenant)])
 
+    def test_an_id_that_is_longer_than_its_column_is_refused(self) -> None:
+        insert, execute = self.orders.insert(), self.connection.execute
+        fits, too_long = {"user_id": 10**10}, {"user_id": 10**11}
+        execute(insert, fits)
+        with self.refuses("'INV-100000000000-0001' has 21 characters, and orders.number holds 20"):
+            execute(insert, too_long)
+        with self.refuses("orders.number holds 20"):
+            execute(insert.values([fits, too_long]))
+        self.assert_rows(self.connection, ["INV-10000000000-0001"])
+
     def test_an_async_engine_awaits_its_ids(self) -> None:
         async def main() -> None:
             engine = create_async_engine("sqlite+aiosqlite://")

@@ -15,6 +15,7 @@ from django.core.signals import setting_changed
 from django.db import models
 from django.dispatch import receiver
 
+from ._columns import fitted
 from ._errors import invalid
 from ._generator import Generator
 from ._nivid import Nivid, from_values, open
@@ -130,7 +131,7 @@ class NividCharField(_Generated, _CharField):
     """An ID of any kind, as text."""
 
     def _next(self, generator: Generator, key: Any) -> str:
-        return generator.next(key)
+        return fitted(generator.next(key), self.max_length, self)
 
 
 class NividUUIDField(_Generated, _UUIDField):

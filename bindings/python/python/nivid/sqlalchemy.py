@@ -9,6 +9,7 @@ from sqlalchemy.engine.default import DefaultExecutionContext
 from sqlalchemy.util import await_only
 
 from ._arguments import generator_name
+from ._columns import fitted
 from ._errors import invalid
 from ._nivid import Nivid
 
@@ -37,10 +38,13 @@ def next_id(ids: Nivid, generator: str, *, key: str | None = None) -> Callable[[
         if call is None:
             raise invalid(f"{column.type!r} cannot hold an ID; use BigInteger, String or Uuid")
         arguments = () if key is None else (_key_of(context, statement, key),)
-        if not context.dialect.is_async:
-            return getattr(ids.generator(generator), call)(*arguments)
-        opened = await_only(ids.generator_async(generator))
-        return await_only(getattr(opened, f"{call}_async")(*arguments))
+        if context.dialect.is_async:
+            opened = await_only(ids.generator_async(generator))
+            new_id = await_only(getattr(opened, f"{call}_async")(*arguments))
+        else:
+            new_id = getattr(ids.generator(generator), call)(*arguments)
+        length = getattr(column.type, "length", None)
+        return fitted(new_id, length, getattr(column, "original", column))
 
     return default
 
