@@ -28,6 +28,7 @@ pub struct RemoteBuilder {
     prefetch: Option<(usize, Duration)>,
     fallback: Option<Generator>,
     format: Option<Format>,
+    needs_key: bool,
 }
 
 impl RemoteBuilder {
@@ -38,6 +39,7 @@ impl RemoteBuilder {
             prefetch: None,
             fallback: None,
             format: None,
+            needs_key: false,
         }
     }
 
@@ -45,6 +47,12 @@ impl RemoteBuilder {
     /// A server whose generator has another format then refuses to issue.
     pub fn format(mut self, format: Format) -> Self {
         self.format = Some(format);
+        self
+    }
+
+    /// Says that the servers issue only for a key, for [`Generator::needs_key`] to tell.
+    pub fn needs_key(mut self, needs_key: bool) -> Self {
+        self.needs_key = needs_key;
         self
     }
 
@@ -98,6 +106,7 @@ impl RemoteBuilder {
             prefetch,
             fallback,
             gives_text: self.format.as_ref().is_some_and(|it| !it.is_integer()),
+            needs_key: self.needs_key,
             signature: self.format.as_ref().map(Format::signature),
             is_closed: AtomicBool::new(false),
         };
@@ -152,6 +161,7 @@ struct Remote {
     fallback: Option<Fallback>,
     /// Without a format, only a server's reply tells.
     gives_text: bool,
+    needs_key: bool,
     signature: Option<String>,
     is_closed: AtomicBool,
 }
@@ -212,6 +222,10 @@ impl Source for RemoteSource {
 
     fn check_key(&self, _: &str) -> Result<()> {
         Ok(())
+    }
+
+    fn needs_key(&self) -> bool {
+        self.0.needs_key
     }
 
     fn is_remote(&self) -> bool {

@@ -175,11 +175,8 @@ impl Nivid {
         if let Some(servers) = self.servers.as_ref().map_err(Error::clone)? {
             // A server may mean something else by a built-in name.
             let mut own = self.settings.generators().iter();
-            let format = || {
-                own.find(|it| it.name() == name)
-                    .map(|it| it.format().clone())
-            };
-            let opening = servers.generator(name, self.settings.store_id(), format);
+            let table = || own.find(|it| it.name() == name);
+            let opening = servers.generator(name, self.settings.store_id(), table);
             let generator = ForkGuard::new().confine(opening).await??;
             // A close that began meanwhile may not have seen the client.
             return self.check_open().map(|()| generator);

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use nivid_core::format::Format;
 use nivid_core::{Error, Generator, Id, Result};
 use serde::Deserialize;
 
+use crate::config::GeneratorSettings;
 use crate::config::section::Section;
 use crate::config::values::{OneOrMany, Span};
 use crate::config::variables::variable;
@@ -99,11 +99,11 @@ impl Servers {
 
 #[cfg(not(feature = "client"))]
 impl Servers {
-    pub(crate) async fn generator(
+    pub(crate) async fn generator<'a>(
         &self,
         _: &str,
         _: Option<&str>,
-        _: impl FnOnce() -> Option<Format>,
+        _: impl FnOnce() -> Option<&'a GeneratorSettings>,
     ) -> Result<Generator> {
         Err(self.no_client())
     }
@@ -139,11 +139,11 @@ impl Servers {
 
 #[cfg(feature = "client")]
 impl Servers {
-    pub(crate) async fn generator(
+    pub(crate) async fn generator<'a>(
         &self,
         name: &str,
         store_id: Option<&str>,
-        format: impl FnOnce() -> Option<Format>,
+        table: impl FnOnce() -> Option<&'a GeneratorSettings>,
     ) -> Result<Generator> {
         const MAX_SHARED: usize = 10_000;
         const DEFAULT_PREFETCH_AGE: Span = Span(std::time::Duration::from_secs(1));
@@ -154,8 +154,8 @@ impl Servers {
             return Ok(generator.clone());
         }
         let mut builder = client.generator(name);
-        if let Some(format) = format() {
-            builder = builder.format(format);
+        if let Some(table) = table() {
+            builder = (builder.format(table.format().clone())).needs_key(table.needs_key());
         }
         if let Some(count) = self.settings.prefetch {
             let Span(age) = self.settings.prefetch_age.unwrap_or(DEFAULT_PREFETCH_AGE);

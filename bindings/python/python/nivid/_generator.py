@@ -54,7 +54,7 @@ class Generator(Issuer, Handle):
 
     @property
     def needs_key(self) -> bool:
-        """Whether each call needs a key. For a server's generator, only that server knows."""
+        """Whether each call is known to need a key."""
         return bool(self._about["needs_key"])
 
     def next_uuid(self) -> UUID:

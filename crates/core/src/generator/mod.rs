@@ -290,8 +290,8 @@ impl Generator {
         }
     }
 
-    /// Whether it issues only for a key: it has a shard field, or a count for each key. For a
-    /// server's generator, only that server knows.
+    /// Whether it issues only for a key: it has a shard field, or a count for each key. A server's
+    /// generator that this process has no settings for says no.
     pub fn needs_key(&self) -> bool {
         match &self.issuer {
             Issuer::Snowflake(snowflake) | Issuer::Keyed(snowflake, _) => snowflake.needs_key(),
