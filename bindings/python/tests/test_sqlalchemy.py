@@ -104,7 +104,9 @@ class Defaults(OnAStore):
             execute(insert, too_long)
         with self.refuses("orders.number holds 20"):
             execute(insert.values([fits, too_long]))
-        self.assert_rows(self.connection, ["INV-10000000000-0001"])
+        self.assertEqual(
+            [row.number for row in execute(self.orders.select())], ["INV-10000000000-0001"]
+        )
 
     def test_an_async_engine_awaits_its_ids(self) -> None:
         async def main() -> None:
