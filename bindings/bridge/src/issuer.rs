@@ -153,7 +153,7 @@ impl Issuer {
     ///
     /// | `call` | Other members | Answer |
     /// |---|---|---|
-    /// | `describe` | | `name`, `kind`, `is_integer`, `needs_key`, `is_remote` |
+    /// | `describe` | | `name`, `kind`, `is_integer`, `needs_key`, `repeats_across_keys`, `is_remote` |
     /// | `health` | | The members of `Health`, with times as `…_ms`; or `null` |
     /// | `decode` | `id` | As `nivid decode --json` |
     /// | `make` | `unix_ms`, and perhaps `fields` | The ID |
@@ -168,6 +168,7 @@ impl Issuer {
                 "kind": self.kind,
                 "is_integer": generator.format().ok().map(|it| it.is_integer()),
                 "needs_key": generator.needs_key(),
+                "repeats_across_keys": generator.repeats_across_keys(),
                 "is_remote": generator.is_remote(),
             })),
             Query::Health => json::write(generator.health().map(health::describe)),

@@ -81,6 +81,8 @@ def ask(generator: nivid.Generator, words: list[str]) -> object:
     match words:
         case ["describe"]:
             return generator.name, generator.kind, generator.is_integer, generator.needs_key
+        case ["repeats"]:
+            return generator.repeats_across_keys
         case ["health"]:
             health = generator.health()
             return health and health.can_issue

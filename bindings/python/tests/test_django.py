@@ -20,7 +20,7 @@ settings.configure(INSTALLED_APPS=["shop"], DATABASES=DATABASES)
 django.setup()
 call_command("migrate", run_syncdb=True, verbosity=0)
 
-from shop.models import Admin, Order, User  # noqa: E402
+from shop.models import Admin, MistakenSeat, Order, Seat, User  # noqa: E402
 
 
 class Fields(OnAStore):
@@ -60,6 +60,11 @@ class Fields(OnAStore):
         for order in [Order(), Order(user_id=models.Value(1))]:
             with self.fails("invalid-input", "shop.Order.id takes its key from user"):
                 order.save()
+
+    def test_a_count_for_each_key_cannot_be_the_primary_key(self) -> None:
+        with self.fails("invalid-input", "shop.MistakenSeat.id must be unique by itself"):
+            MistakenSeat.objects.create(tenant="a")
+        self.assertEqual([Seat.objects.create(tenant=it).number for it in "aba"], [1, 1, 2])
 
     def test_an_id_that_is_longer_than_its_column_is_refused(self) -> None:
         fits, too_long = User.objects.bulk_create([User(id=10**10), User(id=10**11)])

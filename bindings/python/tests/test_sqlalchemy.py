@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Iterator
+from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sql
@@ -95,6 +96,22 @@ class Defaults(OnAStore):
         self.connection.execute(seats.insert(), [{"tenant": it} for it in spellings])
         rows = self.connection.execute(seats.select().order_by("number"))
         self.assertEqual(list(map(tuple, rows)), [(1, tenant), (2, tenant), (3, tenant)])
+
+    def test_a_count_for_each_key_is_unique_only_together_with_its_key(self) -> None:
+        def insert(name: str, tenant_is_primary: bool, **options: Any) -> list[int]:
+            default = self.default("tenants", "tenant")
+            number = sql.Column("number", sql.BigInteger, default=default, **options)
+            tenant = sql.Column("tenant", sql.String, primary_key=tenant_is_primary)
+            table = sql.Table(name, self.metadata, number, tenant)
+            table.create(self.connection)
+            self.connection.execute(table.insert(), [{"tenant": "a"}, {"tenant": "b"}])
+            return list(self.connection.scalars(sql.select(number)))
+
+        with self.refuses("alone.number must be unique by itself, and 'tenants' gives different"):
+            insert("alone", False, primary_key=True)
+        with self.refuses("indexed.number must be unique by itself"):
+            insert("indexed", False, unique=True)
+        self.assertEqual(insert("together", True, primary_key=True), [1, 1])
 
     def test_an_id_that_is_longer_than_its_column_is_refused(self) -> None:
         insert, execute = self.orders.insert(), self.connection.execute

@@ -85,6 +85,8 @@ export interface Generator {
   readonly kind: string | null;
   readonly isInteger: boolean | null;
   readonly needsKey: boolean;
+  /** Whether two keys are known to get the same IDs, as from a counter with `per_key`. */
+  readonly repeatsAcrossKeys: boolean;
   /** The next ID, of any kind. */
   next(key?: Key, options?: WaitOptions): Promise<string>;
   next(options: WaitOptions): Promise<string>;

@@ -18,12 +18,13 @@ class Generator {
   constructor(issuer) {
     this.#issuer = issuer;
     this.#line = new Line(issuer);
-    /** @type {Pick<Api.Generator, "name" | "kind" | "isInteger" | "needsKey">} */
-    const { name, kind, isInteger, needsKey } = query(issuer, { call: "describe" });
-    this.name = name;
-    this.kind = kind;
-    this.isInteger = isInteger;
-    this.needsKey = needsKey;
+    /** @type {Api.Generator} */
+    const about = query(issuer, { call: "describe" });
+    this.name = about.name;
+    this.kind = about.kind;
+    this.isInteger = about.isInteger;
+    this.needsKey = about.needsKey;
+    this.repeatsAcrossKeys = about.repeatsAcrossKeys;
   }
 
   /** @param {Api.Key} [key] */

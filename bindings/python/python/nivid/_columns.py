@@ -3,8 +3,19 @@
 from typing import TypeVar
 
 from ._errors import invalid
+from ._generator import Generator
 
 _Id = TypeVar("_Id")
+
+
+def suited(generator: Generator, is_unique: bool, column: object) -> Generator:
+    """Refuses at the first row what would otherwise fail only when a second key comes."""
+    if is_unique and generator.repeats_across_keys:
+        raise invalid(
+            f"{column} must be unique by itself, and {generator.name!r} gives different keys the "
+            "same IDs; make it unique together with its key, or use a serial that prints {key}"
+        )
+    return generator
 
 
 def fitted(new_id: _Id, length: int | None, column: object) -> _Id:

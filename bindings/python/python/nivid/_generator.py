@@ -57,6 +57,11 @@ class Generator(Issuer, Handle):
         """Whether each call is known to need a key."""
         return bool(self._about["needs_key"])
 
+    @property
+    def repeats_across_keys(self) -> bool:
+        """Whether two keys are known to get the same IDs, as from a counter with `per_key`."""
+        return bool(self._about["repeats_across_keys"])
+
     def next_uuid(self) -> UUID:
         """The next UUID, or the bits of the next ULID."""
         # The constructor's checks would take most of the time.

@@ -15,7 +15,7 @@ from django.core.signals import setting_changed
 from django.db import models
 from django.dispatch import receiver
 
-from ._columns import fitted
+from ._columns import fitted, suited
 from ._errors import invalid
 from ._generator import Generator
 from ._nivid import Nivid, from_values, open
@@ -95,7 +95,7 @@ class _Generated(_Field):
 
     def _new_id(self, row: models.Model) -> Any:
         key = None if self.key is None else self._key_of(row, self.key)
-        return self._next(ids().generator(self.generator), key)
+        return self._next(suited(ids().generator(self.generator), self.unique, self), key)
 
     def _next(self, generator: Generator, key: Any) -> Any:
         raise NotImplementedError

@@ -9,7 +9,7 @@ from sqlalchemy.engine.default import DefaultExecutionContext
 from sqlalchemy.util import await_only
 
 from ._arguments import generator_name
-from ._columns import fitted
+from ._columns import fitted, suited
 from ._errors import invalid
 from ._nivid import Nivid
 
@@ -33,18 +33,19 @@ def next_id(ids: Nivid, generator: str, *, key: str | None = None) -> Callable[[
                 "this statement would give all its rows the same ID; select the rows, and insert "
                 "them as values"
             )
-        column: Any = context.current_column
+        # The later rows of a `values([...])` have a stand-in for the column.
+        column: Any = getattr(context.current_column, "original", context.current_column)
         call = _CALLS.get(_python_type(column.type))
         if call is None:
             raise invalid(f"{column.type!r} cannot hold an ID; use BigInteger, String or Uuid")
         arguments = () if key is None else (_key_of(context, statement, key),)
+        is_unique = column.unique or (column.primary_key and len(column.table.primary_key) == 1)
         if context.dialect.is_async:
-            opened = await_only(ids.generator_async(generator))
+            opened = suited(await_only(ids.generator_async(generator)), is_unique, column)
             new_id = await_only(getattr(opened, f"{call}_async")(*arguments))
         else:
-            new_id = getattr(ids.generator(generator), call)(*arguments)
-        length = getattr(column.type, "length", None)
-        return fitted(new_id, length, getattr(column, "original", column))
+            new_id = getattr(suited(ids.generator(generator), is_unique, column), call)(*arguments)
+        return fitted(new_id, getattr(column.type, "length", None), column)
 
     return default
 

@@ -17,3 +17,14 @@ class Order(models.Model):
     number = NividCharField("invoices", key="user", max_length=20, unique=True)
     trace = NividUUIDField(null=True)
     user = models.ForeignKey(User, models.CASCADE)
+
+
+class Seat(models.Model):
+    id = NividField("seats", primary_key=True)
+    number = NividField("tenants", key="tenant")
+    tenant = models.CharField(max_length=20)
+
+
+class MistakenSeat(models.Model):
+    id = NividField("tenants", key="tenant", primary_key=True)
+    tenant = models.CharField(max_length=20)

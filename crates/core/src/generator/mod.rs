@@ -300,6 +300,17 @@ impl Generator {
         }
     }
 
+    /// Whether two keys are known to get the same IDs: it has a count for each key, and does not
+    /// print the key. Such an ID identifies a row only together with its key.
+    pub fn repeats_across_keys(&self) -> bool {
+        self.needs_key()
+            && self.format().is_ok_and(|format| match &format.form {
+                Form::Counter => true,
+                Form::Serial(template) => !template.has_key(),
+                Form::Bits(_) | Form::Text(_) => false,
+            })
+    }
+
     /// Whether it came from [`with_key`](Self::with_key).
     pub fn has_key(&self) -> bool {
         matches!(self.issuer, Issuer::Keyed(..) | Issuer::Source(_, Some(_)))

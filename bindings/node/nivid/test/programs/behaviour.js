@@ -37,6 +37,7 @@ const CALLS = {
   close: () => ids.close().then(() => "ok"),
   names: () => ids.generatorNames(),
   describe: (name) => generator(name).then((it) => [it.name, it.kind, it.isInteger, it.needsKey]),
+  repeats: async (name) => (await generator(name)).repeatsAcrossKeys,
   health: async (name) => (await generator(name)).health()?.canIssue ?? "-",
   int: async (name, key) => (await generator(name)).nextBigInt(key),
   "int-for-int": async (name, key) => (await generator(name)).nextBigInt(BigInt(key)),

@@ -51,6 +51,7 @@ impl Library {
                 let (name, kind) = (settings.name(), settings.kind());
                 format!("{name} {kind} {is_integer} {needs_key}")
             }
+            "repeats" => ids()?.repeats_across_keys().to_string(),
             "health" => or_dash(ids()?.health().map(|it| it.can_issue)),
             "int" | "int-for-int" => ids()?.for_optional_key(word(2))?.next_id()?.to_string(),
             "text" => ids()?.for_optional_key(word(2))?.next_text()?,

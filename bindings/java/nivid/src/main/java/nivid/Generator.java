@@ -66,6 +66,14 @@ public final class Generator {
         return (Boolean) description.get("needs_key");
     }
 
+    /**
+     * Whether two keys are known to get the same IDs: it has a count for each key, and does not
+     * print the key. Such an ID identifies a row only together with its key.
+     */
+    public boolean repeatsAcrossKeys() {
+        return (Boolean) description.get("repeats_across_keys");
+    }
+
     /** The next ID of an integer kind. It is never negative. */
     public long nextLong() {
         long id = window != null ? window.draw(this) : tryLong(issuer);

@@ -14,6 +14,10 @@ nivid:
       layout: twitter
       lease: 1s
     tickets:
+      kind: serial
+      template: T-{key}-{seq:2}
+      per-key: true
+    places:
       kind: counter
       per-key: true
 spring:

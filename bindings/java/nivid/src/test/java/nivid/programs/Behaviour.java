@@ -69,6 +69,8 @@ public final class Behaviour {
             case "describe":
                 Generator it = ids();
                 return join(Stream.of(it.name(), it.kind(), it.isInteger(), it.needsKey()));
+            case "repeats":
+                return String.valueOf(ids().repeatsAcrossKeys());
             case "health":
                 return ids().health().map(Health::canIssue).map(String::valueOf).orElse("-");
             case "int":

@@ -124,6 +124,15 @@ final class MarkedId {
                             + (isInteger ? "Long or " : isUuid ? "UUID or " : "")
                             + "String");
         }
+        // An update or a delete by such an ID would reach the rows of other keys too.
+        if (generator.repeatsAcrossKeys()) {
+            throw refusal(
+                    "\""
+                            + mark.value()
+                            + "\" gives different keys the same IDs; name a generator without"
+                            + " per_key or a serial that prints {key}, and fill this number into"
+                            + " another property from a Generator");
+        }
         if (mark.key().isEmpty()) {
             if (generator.needsKey()) {
                 throw refusal(

@@ -38,6 +38,8 @@ class DataJdbcTest extends RunningShop {
 
     record Vague(@Id @NividId(value = "orders", key = "user") Long id, Double user) { }
 
+    record Shared(@Id @NividId(value = "places", key = "tenant") Long id, String tenant) { }
+
     record Twice(@Id @NividId Long id, @NividId Long other) { }
 
     record Unknown(@Id @NividId("ordres") Long id) { }
@@ -73,6 +75,7 @@ class DataJdbcTest extends RunningShop {
                         new Keyless(null), "\"orders\" needs a key",
                         new Misspelt(null, 1L), "\"user\", is no property",
                         new Vague(null, 1.0), "user, is a Double",
+                        new Shared(null, "a"), "gives different keys the same IDs",
                         new Twice(null, null), "on each of [id, other]",
                         new Unknown(null), "no generator is called \"ordres\"")
                 .forEach(

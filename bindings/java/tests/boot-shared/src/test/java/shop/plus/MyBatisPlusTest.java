@@ -26,6 +26,7 @@ class MyBatisPlusTest extends RunningShop {
     @Autowired private PurchaseMapper purchases;
     @Autowired private InvoiceMapper invoices;
     @Autowired private TicketMapper tickets;
+    @Autowired private PlaceMapper places;
     @Autowired private NoteMapper notes;
     @Autowired private NarrowMapper narrow;
     @Autowired private AutomaticMapper automatic;
@@ -51,9 +52,18 @@ class MyBatisPlusTest extends RunningShop {
     /** Has a count for each tenant. */
     static class Ticket {
         @NividId(value = "tickets", key = "tenant")
-        private long id;
+        private String id;
 
         private String tenant;
+    }
+
+    /** Would share its ID with the rows of other tenants. */
+    @TableName("ticket")
+    static class Place {
+        @NividId(value = "places", key = "tenant")
+        private String id;
+
+        private String tenant = "a";
     }
 
     /** Names no generator. */
@@ -82,6 +92,10 @@ class MyBatisPlusTest extends RunningShop {
     /** Stores a {@link Ticket}. */
     @Mapper
     interface TicketMapper extends BaseMapper<Ticket> { }
+
+    /** Stores a {@link Place}. */
+    @Mapper
+    interface PlaceMapper extends BaseMapper<Place> { }
 
     /** Stores a {@link Note}. */
     @Mapper
@@ -123,8 +137,8 @@ class MyBatisPlusTest extends RunningShop {
             ticket.tenant = tenant;
             tickets.insert(ticket);
         }
-        assertThat(database().queryForList("SELECT tenant || id FROM ticket", String.class))
-                .containsExactlyInAnyOrder("a1", "a2", "b1");
+        assertThat(database().queryForList("SELECT id FROM ticket", String.class))
+                .containsExactlyInAnyOrder("T-a-01", "T-a-02", "T-b-01");
     }
 
     @Test
@@ -154,6 +168,8 @@ class MyBatisPlusTest extends RunningShop {
                 .hasStackTraceContaining("userId, is null");
         assertThatThrownBy(() -> narrow.insert(new Narrow()))
                 .hasStackTraceContaining("Narrow.id has a type that cannot hold");
+        assertThatThrownBy(() -> places.insert(new Place()))
+                .hasStackTraceContaining("\"places\" gives different keys the same IDs");
         assertThatThrownBy(() -> automatic.insert(new Automatic()))
                 .hasStackTraceContaining("takes it from the database");
     }
