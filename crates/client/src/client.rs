@@ -3,7 +3,6 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use futures_lite::future::block_on;
@@ -44,9 +43,10 @@ impl Client {
         RemoteBuilder::new(self.0.clone(), name.into())
     }
 
-    /// Stops its generators, and those of its clones. Their calls then give `closed`.
+    /// Stops its generators and those of its clones, and ends the connections. The generators'
+    /// calls then give `closed`.
     pub fn close(&self) {
-        self.0.is_closed.store(true, Relaxed);
+        self.0.close();
     }
 }
 

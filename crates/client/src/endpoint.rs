@@ -2,13 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use nivid_core::raw::PerProcess;
 use nivid_core::{Error, Result};
 use nivid_proto::ids_client::IdsClient;
 use nivid_proto::{Batch, StatusRequest};
-use once_cell::race::OnceBox;
 use tonic::Request;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{self, Certificate, Channel, ClientTlsConfig, Identity, Uri};
@@ -124,18 +124,18 @@ pub(crate) struct Endpoint {
     tls: Option<ClientTlsConfig>,
     authorization: Option<AsciiMetadataValue>,
     /// A forked child makes its own, and neither uses nor closes its parent's connection.
-    stub: PerProcess<OnceBox<IdsClient<Channel>>>,
+    stub: PerProcess<Mutex<Option<IdsClient<Channel>>>>,
 }
 
 impl Endpoint {
-    /// Call this, and every other method, on the network thread.
+    /// Call this, and every method that calls the server, on the network thread.
     pub(crate) fn new(address: &str, credentials: &Credentials) -> Result<Self> {
         let url = complete(address, credentials.wants_tls())?;
         let tls = url.starts_with("https").then(|| credentials.tls());
         let endpoint = Self {
             tls: tls.transpose()?,
             authorization: credentials.authorization()?,
-            stub: PerProcess::new(OnceBox::new()),
+            stub: PerProcess::new(Mutex::default()),
             url,
         };
         endpoint.stub()?;
@@ -143,15 +143,26 @@ impl Endpoint {
     }
 
     fn stub(&self) -> Result<IdsClient<Channel>> {
-        let stub = self.stub.get_or_make(OnceBox::new);
-        let stub = stub.get_or_try_init(|| self.new_stub().map(Box::new));
-        stub.cloned().map_err(|error| {
+        let mut kept = self.kept_stub();
+        let stub = kept.take().map_or_else(|| self.new_stub(), Ok);
+        let stub = stub.map_err(|error| {
             Error::invalid(format!(
                 "cannot use {}: {}; check the address and the TLS files",
                 self.url,
                 root_cause(&error)
             ))
-        })
+        })?;
+        Ok(kept.insert(stub).clone())
+    }
+
+    fn kept_stub(&self) -> MutexGuard<'_, Option<IdsClient<Channel>>> {
+        let stub = self.stub.get_or_make(Mutex::default);
+        stub.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The connection ends when the calls on it have. A later call makes another.
+    pub(crate) fn disconnect(&self) {
+        self.kept_stub().take();
     }
 
     /// It connects at its first call, and again after a break.

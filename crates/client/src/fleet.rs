@@ -49,7 +49,7 @@ pub(crate) struct Fleet {
     /// From the application, or else from the first server to report one. A forked child is held to
     /// it too.
     store_id: OnceBox<String>,
-    pub(crate) is_closed: AtomicBool,
+    is_closed: AtomicBool,
 }
 
 impl Fleet {
@@ -67,6 +67,16 @@ impl Fleet {
             store_id: store_id.map_or_else(OnceBox::new, |id| OnceBox::with_value(Box::new(id))),
             is_closed: AtomicBool::new(false),
         }
+    }
+
+    pub(crate) fn close(&self) {
+        self.is_closed.store(true, Relaxed);
+        // In a language with a collector, the drop may come much later or never.
+        self.endpoints.iter().for_each(Endpoint::disconnect);
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.is_closed.load(Relaxed)
     }
 
     pub(crate) fn store_id(&self) -> Option<&str> {

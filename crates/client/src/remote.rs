@@ -239,9 +239,13 @@ impl Source for RemoteSource {
 }
 
 impl Remote {
+    fn is_closed(&self) -> bool {
+        self.is_closed.load(Relaxed) || self.fleet.is_closed()
+    }
+
     /// Refuses a call before it has used up a number.
     fn admit(&self, slots: &Slots<'_>) -> Result<()> {
-        if self.is_closed.load(Relaxed) || self.fleet.is_closed.load(Relaxed) {
+        if self.is_closed() {
             let message = "the generator was closed; open it again";
             return Err(Error::new(ErrorKind::Closed, message));
         }
@@ -335,7 +339,7 @@ impl Remote {
         tokio::spawn(async move {
             loop {
                 tokio::time::sleep(LOOK_FOR_SERVERS_EVERY).await;
-                let remote = remote.upgrade()?;
+                let remote = remote.upgrade().filter(|it| !it.is_closed())?;
                 if remote.fleet.is_any_up().await {
                     tracing::info!(generator = remote.name, "a server answers again");
                     remote.fallback.as_ref()?.is_in_use().store(false, Relaxed);

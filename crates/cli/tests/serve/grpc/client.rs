@@ -178,6 +178,19 @@ fn a_full_server_says_so() {
 }
 
 #[test]
+fn closing_a_client_ends_its_connection_before_it_is_dropped() {
+    let server = Server::start("[server]\nmax_connections = 1");
+    let client = client_of([&server]).connect().unwrap();
+    let seated = client.generator("snowflake").open().unwrap();
+    seated.next_id().unwrap();
+    let waiting = open(client_of([&server]).timeout(SHORT), "snowflake");
+    waiting.next_id().unwrap_err();
+    client.close();
+    wait_until("it has a seat", || waiting.next_id().is_ok());
+    assert_eq!(seated.next_id().unwrap_err().kind(), ErrorKind::Closed);
+}
+
+#[test]
 fn a_typeid_comes_with_its_prefix() {
     let server = Server::start(&format!(
         "{GENERATORS}\n[generators.accounts]\nkind = 'typeid'\nprefix = 'account'"
