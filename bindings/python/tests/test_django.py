@@ -11,7 +11,9 @@ from django.core.management import call_command
 from django.db import IntegrityError, connection, models, transaction
 from django.forms import modelform_factory
 from django.test.utils import CaptureQueriesContext, isolate_apps, override_settings
+from django.views.debug import SafeExceptionReporterFilter
 
+import nivid
 from nivid.django import NividField, ids
 from support import OnAStore
 
@@ -90,12 +92,20 @@ class Fields(OnAStore):
                 user.save()
         self.assertEqual({user.name for user in User.objects.all()}, {"old"})
 
-    def test_the_setting_may_be_a_dict(self) -> None:
+    def test_the_setting_may_be_a_nivid_and_not_a_dict(self) -> None:
         users = {"kind": "counter", "start": 70}
         values = {"store": self.directory / "other", "generators": {"users": users}}
-        with override_settings(NIVID=values), ids():
+        with override_settings(NIVID=nivid.from_values(values)), ids():
             ids().init()
             self.assertEqual(User.objects.create().id, 70)
+        with override_settings(NIVID=values), self.fails("invalid-input", "nivid.from_values"):
+            User.objects.create()
+
+    def test_an_error_report_does_not_show_the_stores_password(self) -> None:
+        with override_settings(NIVID=nivid.from_values({"store": "redis://:hunter2@127.0.0.1"})):
+            shown = repr(SafeExceptionReporterFilter().get_safe_settings()["NIVID"])
+        self.assertIn("Nivid", shown)
+        self.assertNotIn("hunter2", shown)
 
     @isolate_apps("shop")
     def test_the_checks_find_a_wrong_key_and_a_default(self) -> None:

@@ -1,7 +1,7 @@
 """Model fields that take an ID when their row is first saved.
 
-The Django setting `NIVID` is the path of a settings file, or a dict with that file's keys. Without
-it, the file is found as the command finds it.
+The Django setting `NIVID` is the path of a settings file, or a `Nivid`. Without it, the file is
+found as the command finds it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ from django.dispatch import receiver
 from ._columns import fitted, suited
 from ._errors import invalid
 from ._generator import Generator
-from ._nivid import Nivid, from_values, open
+from ._nivid import Nivid, open
 
 __all__ = ["NividCharField", "NividField", "NividUUIDField", "ids"]
 
@@ -39,9 +39,12 @@ def ids() -> Nivid:
     """The `Nivid` that the fields use."""
     if "NIVID" not in _shared:
         given = getattr(settings, "NIVID", None)
-        _shared.setdefault(
-            "NIVID", from_values(given) if isinstance(given, Mapping) else open(given)
-        )
+        if isinstance(given, Mapping):
+            raise invalid(
+                "the setting NIVID is a dict, which Django would show in its error reports with "
+                "any password in it; write NIVID = nivid.from_values({...})"
+            )
+        _shared.setdefault("NIVID", given if isinstance(given, Nivid) else open(given))
     return _shared["NIVID"]
 
 
