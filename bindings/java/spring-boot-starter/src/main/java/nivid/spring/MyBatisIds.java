@@ -62,10 +62,11 @@ final class MyBatisIds implements Interceptor {
         if (id.current(entity) != null) {
             return;
         }
+        // With several parameters, a key's name is qualified, as in "order.id".
         String[] generated = insert.getKeyProperties();
         if (!(insert.getKeyGenerator() instanceof NoKeyGenerator)
                 && generated != null
-                && Arrays.asList(generated).contains(id.name())) {
+                && Arrays.stream(generated).anyMatch(it -> ("." + it).endsWith("." + id.name()))) {
             throw id.refusal(
                     insert.getId()
                             + " takes it from the database; use IdType.ASSIGN_ID in place of "

@@ -15,6 +15,7 @@ import nivid.spring.NividAutoConfiguration;
 import nivid.spring.NividId;
 import org.apache.ibatis.annotations.Insert;
 import org.apache.ibatis.annotations.Mapper;
+import org.apache.ibatis.annotations.Options;
 import org.apache.ibatis.annotations.Param;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -41,6 +42,10 @@ class MyBatisPlusTest extends RunningShop {
                 </script>\
                 """)
         void insertAll(@Param("all") List<Purchase> all);
+
+        @Insert("INSERT INTO purchase VALUES (#{it.id}, #{it.userId})")
+        @Options(useGeneratedKeys = true, keyProperty = "it.id")
+        void insertWithTheDatabasesKey(@Param("it") Purchase it);
     }
 
     /** Has a serial, which MyBatis-Plus's own hook cannot give. */
@@ -171,6 +176,8 @@ class MyBatisPlusTest extends RunningShop {
         assertThatThrownBy(() -> places.insert(new Place()))
                 .hasStackTraceContaining("\"places\" gives different keys the same IDs");
         assertThatThrownBy(() -> automatic.insert(new Automatic()))
+                .hasStackTraceContaining("takes it from the database");
+        assertThatThrownBy(() -> purchases.insertWithTheDatabasesKey(new Purchase(null, 1L)))
                 .hasStackTraceContaining("takes it from the database");
     }
 
