@@ -1,5 +1,6 @@
 package nivid.shardingsphere;
 
+import com.google.common.collect.BoundType;
 import com.google.common.collect.Range;
 import java.math.BigInteger;
 import java.time.DateTimeException;
@@ -22,6 +23,7 @@ import nivid.ShardPlan;
 final class Columns {
     static final String[] PROPS = {
         "id-column", "key-column", "time-column", "time-zone", "time-margin-seconds",
+        "trust-between",
     };
 
     private enum Role { ID, KEY, TIME }
@@ -34,6 +36,7 @@ final class Columns {
     private final Optional<ZoneId> zone;
     /** How far a row's time may be from that of its ID. */
     private final Duration margin;
+    private final boolean trustsBetween;
 
     Columns(Props props, Nivid nivid, boolean isByTime) {
         this.nivid = nivid;
@@ -42,6 +45,7 @@ final class Columns {
         plan = nivid.shards(generator);
         zone = props.get("time-zone").map(Columns::zone);
         margin = margin(props.get("time-margin-seconds").orElse("60"));
+        trustsBetween = props.isOn("trust-between");
         props.get("id-column").ifPresent(column -> add(column, Role.ID));
         props.get("key-column").ifPresent(column -> add(column, Role.KEY));
         props.get("time-column").ifPresent(column -> add(column, Role.TIME));
@@ -80,6 +84,12 @@ final class Columns {
     Optional<Collection<Destination>> within(String column, Range<?> range) {
         Role role = roleOf(column);
         if (!isByTime || !range.hasLowerBound() || !range.hasUpperBound()) {
+            return Optional.empty();
+        }
+        // ShardingSphere passes NOT BETWEEN as the same range as BETWEEN.
+        boolean mayBeNegated = range.lowerBoundType() == BoundType.CLOSED
+                && range.upperBoundType() == BoundType.CLOSED;
+        if (mayBeNegated && !trustsBetween) {
             return Optional.empty();
         }
         Object first = range.lowerEndpoint();

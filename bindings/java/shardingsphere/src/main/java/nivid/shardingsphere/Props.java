@@ -37,6 +37,15 @@ final class Props {
         return Optional.ofNullable(own.get(name)).filter(value -> !value.isEmpty());
     }
 
+    boolean isOn(String name) {
+        String value = get(name).orElse("false");
+        if (!value.equals("true") && !value.equals("false")) {
+            throw new IllegalArgumentException(
+                    "`" + name + "` is " + value + "; write true or false");
+        }
+        return value.equals("true");
+    }
+
     String generator() {
         return get("generator").orElseThrow(() -> new IllegalArgumentException(
                 "NIVID needs the prop `generator`; name one of Nivid's settings"));

@@ -75,6 +75,7 @@ class AlgorithmsTest {
         assertRefused("go by time", () -> sharding(LOGS + "key-column=user_id"));
         assertRefused("Mars", () -> sharding(LOGS + "id-column=id time-zone=Mars"));
         assertRefused("-1", () -> sharding(LOGS + "id-column=id time-margin-seconds=-1"));
+        assertRefused("true or false", () -> sharding(LOGS + "id-column=id trust-between=1"));
         assertRefused("no names",
                 () -> sharding("generator=a id-column=id nivid.generators.a.shards.count=4x8"));
         assertRefused("`user_id` is a sharding column", () -> route(
@@ -86,7 +87,7 @@ class AlgorithmsTest {
         Shop.write("storeless.toml", Shop.read("nivid.toml").replace("\"ids\"", "\"absent\""));
         String logs = "config=storeless.toml generator=logs";
         assertRefused("init", () -> keys(logs));
-        NividShardingAlgorithm by = sharding(logs + " id-column=id");
+        NividShardingAlgorithm by = sharding(logs + " id-column=id trust-between=true");
         List<String> tables = asList("log_202601", "log_202602");
         long id = 2006515713438646272L;
         assertEquals(singleton("log_202601"), route(by, tables, "id", id));
@@ -113,7 +114,7 @@ class AlgorithmsTest {
         Object generated = keys(settings).generateKeys(null, 1).iterator().next();
         assertEquals(7, UUID.fromString((String) generated).version());
 
-        NividShardingAlgorithm by = sharding(settings + " id-column=id");
+        NividShardingAlgorithm by = sharding(settings + " id-column=id trust-between=true");
         Generator ids = new Props(props(settings)).nivid().generator("a");
         String december = ids.make(Instant.parse("2025-12-31T23:59:59.999Z"), emptyMap());
         String january = ids.make(Instant.parse("2026-01-01T00:00:00Z"), emptyMap());

@@ -6,6 +6,7 @@ import static nivid.shardingsphere.Shop.route;
 import static nivid.shardingsphere.Shop.sql;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import java.io.IOException;
 import java.nio.file.Paths;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -33,9 +34,12 @@ class LogTest {
     @BeforeAll
     static void connect() throws Exception {
         direct = Shop.direct();
-        String years = "2026.." + Year.now(ZONE).plusYears(1);
-        shop = Shop.sharded("log", Shop.read("log.yaml").replace("2026..2028", years));
+        shop = Shop.sharded("log", rules());
         sql(shop, "CREATE TABLE log (id BIGINT PRIMARY KEY, logged_at DATETIME(3), line TEXT)");
+    }
+
+    private static String rules() throws IOException {
+        return Shop.read("log.yaml").replace("2026..2028", "2026.." + Year.now(ZONE).plusYears(1));
     }
 
     @AfterAll
@@ -58,6 +62,10 @@ class LogTest {
         return sql(shop, "SELECT line FROM log WHERE " + condition + " ORDER BY line", values);
     }
 
+    private static List<String> linesOfDays(String first, String end) throws SQLException {
+        return lines("logged_at >= '" + first + "' AND logged_at < '" + end + "'");
+    }
+
     @Test
     void generatedIdsAreReturnedAndChooseTheTable() throws Exception {
         List<String> ids = new ArrayList<>();
@@ -78,27 +86,52 @@ class LogTest {
         assertEquals(asList("a", "b"), lines);
     }
 
-    @Test
-    void aRangeReadsOnlyItsTables() throws SQLException {
+    private static void insertMarchToMay() throws SQLException {
         for (String month : asList("03", "04", "05")) {
             String time = "2026-" + month + "-15T12:00";
             sql(shop, INSERT + "(?, ?, ?)", idAt(time), LocalDateTime.parse(time), month);
         }
+    }
+
+    @Test
+    void notBetweenFindsTheRowsOfOtherTables() throws SQLException {
+        insertMarchToMay();
+        assertEquals(asList("04"), lines("logged_at BETWEEN '2026-04-02' AND '2026-04-20'"));
+        List<String> others = asList("03", "05");
+        assertEquals(others, lines("logged_at NOT BETWEEN '2026-04-02' AND '2026-04-20'"));
+        assertEquals(others, lines("id NOT BETWEEN ? AND ?",
+                idAt("2026-04-02T00:00"), idAt("2026-04-20T00:00")));
+    }
+
+    @Test
+    void aTrustedBetweenReadsOnlyItsTables() throws Exception {
+        insertMarchToMay();
+        sql(direct, "INSERT INTO shop_0.log_202602 VALUES (1, '2026-04-10', 'decoy')");
+        String rules = rules().replace("time-zone:", "trust-between: true\n          time-zone:");
+        try (Connection trusting = Shop.sharded("trusting", rules)) {
+            assertEquals(asList("04"), sql(trusting,
+                    "SELECT line FROM log WHERE logged_at BETWEEN '2026-04-02' AND '2026-04-20'"));
+        }
+    }
+
+    @Test
+    void aRangeReadsOnlyItsTables() throws SQLException {
+        insertMarchToMay();
         for (String table : asList("log_202602", "log_202605")) {
             sql(direct, "INSERT INTO shop_0." + table + " VALUES (?, '2026-04-02', 'decoy')",
                     idAt("2026-04-02T00:00"));
         }
         long first = idAt("2026-03-01T00:00");
         long last = idAt("2026-05-01T00:00") - 1;
-        assertEquals(asList("03", "04"), lines("id BETWEEN ? AND ?", first, last));
-        assertEquals(asList("03", "04"), lines("logged_at BETWEEN '2026-03-02' AND '2026-04-30'"));
+        assertEquals(asList("03", "04"), lines("id >= ? AND id < ?", first, last));
+        assertEquals(asList("03", "04"), linesOfDays("2026-03-02", "2026-04-30"));
         assertEquals(asList("04"), lines("logged_at = '2026-04-15 12:00:00'"));
-        assertEquals(asList(), lines("logged_at BETWEEN '2020-01-01' AND '2020-02-01'"));
+        assertEquals(asList(), linesOfDays("2020-01-01", "2020-02-01"));
 
         List<String> all = asList("03", "04", "05", "decoy", "decoy");
         assertEquals(all, lines("id >= ?", first));
-        assertEquals(all, lines("id BETWEEN ? AND ?", -1L, Long.MAX_VALUE));
-        assertEquals(all, lines("logged_at BETWEEN '1970-01-01' AND '9999-12-31'"));
+        assertEquals(all, lines("id >= ? AND id < ?", -1L, Long.MAX_VALUE));
+        assertEquals(all, linesOfDays("1970-01-01", "9999-12-31"));
     }
 
     @Test
@@ -107,8 +140,9 @@ class LogTest {
         sql(shop, INSERT + "(?, '2026-03-31 23:59:59.999', 'late')", id);
         assertEquals(asList("late"), sql(direct, "SELECT line FROM shop_0.log_202604"));
         assertEquals(asList("late"), lines("id = ?", id));
-        assertEquals(asList("late"),
-                lines("logged_at BETWEEN '2026-03-31' AND '2026-03-31 23:59:59.999'"));
+        assertEquals(asList("late"), linesOfDays("2026-03-31", "2026-04-01"));
+        sql(shop, "UPDATE log SET line = 'read' WHERE id = ?", id);
+        assertEquals(asList("read"), lines("id = ?", id));
     }
 
     @Test
