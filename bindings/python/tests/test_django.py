@@ -18,7 +18,7 @@ from nivid.django import NividField, ids
 from support import OnAStore
 
 DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}}
-settings.configure(INSTALLED_APPS=["shop"], DATABASES=DATABASES)
+settings.configure(INSTALLED_APPS=["shop"], DATABASES=DATABASES, SECRET_KEY="unused")
 django.setup()
 call_command("migrate", run_syncdb=True, verbosity=0)
 
