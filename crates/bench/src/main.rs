@@ -23,7 +23,7 @@ fn main() -> Result<ExitCode> {
         ["-h" | "--help"] => {
             println!("Usage: scripts/bench [SECTION...]\n");
             for section in SECTIONS {
-                println!("  {:<14}{}", section.name, section.about);
+                println!("  {:<16}{}", section.name, section.about);
             }
         }
         [process::CHILD_FLAG, name, ref rest @ ..] => {
