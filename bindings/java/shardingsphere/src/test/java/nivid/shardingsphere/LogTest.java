@@ -140,7 +140,9 @@ class LogTest {
         sql(shop, INSERT + "(?, '2026-03-31 23:59:59.999', 'late')", id);
         assertEquals(asList("late"), sql(direct, "SELECT line FROM shop_0.log_202604"));
         assertEquals(asList("late"), lines("id = ?", id));
-        assertEquals(asList("late"), linesOfDays("2026-03-31", "2026-04-01"));
+        // The range ends in March, so only the margin leads to April's table.
+        assertEquals(asList("late"),
+                lines("logged_at > '2026-03-31' AND logged_at <= '2026-03-31 23:59:59.999'"));
         sql(shop, "UPDATE log SET line = 'read' WHERE id = ?", id);
         assertEquals(asList("read"), lines("id = ?", id));
     }
